@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import platformdirs
+
 _PACKAGE = Path(__file__).parent
 _ROOT = (_PACKAGE / (_PACKAGE / "data-root").read_text().strip()).resolve()
 
@@ -10,6 +12,11 @@ STATIC = _ROOT / "static"
 LESSONS = _ROOT / "lessons"
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # In order of preference.
+
+
+def cache_folder() -> Path:
+    """For what can be made again."""
+    return platformdirs.user_cache_path("eighty", appauthor=False)
 
 
 class NotTextError(ValueError):

@@ -47,10 +47,11 @@ def make_app(tmp_path, sandbox):
             )
             app = create_app(settings, preview_token, None if "sandbox" in options else sandbox)
             made = app.extensions["services"]
-            stack.callback(made.records.close)
             stack.callback(made.library.close)
             if made.sandbox is not sandbox:
                 stack.callback(made.sandbox.close)
+            made.open_records()
+            stack.callback(made.records.close)
             return app
 
         yield make

@@ -11,8 +11,9 @@ from pydantic import Field, model_validator
 
 from app.blocks.base import Action, Attempt, Fields, Reply, Saved, View, Visit, register
 from app.blocks.question import Question, UnreadableError, rejudged, shuffled, token
+from app.content.highlight import highlight
 from app.content.model import Text
-from app.content.prose import Line, Prose, highlight
+from app.content.prose import Line, Prose
 from app.sandbox import Sandbox
 
 MAX_ITEMS = 30

@@ -12,8 +12,9 @@ import click
 @click.option("--revoke", is_flag=True, help="First end every instructor's links and sign-ins.")
 def command(revoke: bool, **options: str | None) -> None:
     """Print a one-time link that signs an instructor in."""
-    from app.records import Records, RecordsError
     from app.records.access import INSTRUCTOR
+    from app.records.store import Records
+    from app.records.values import RecordsError
     from app.settings import Settings, SettingsError
 
     try:

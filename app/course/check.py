@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from app.content.errors import LessonError
-from app.course.load import default_folder, find_lesson, lesson_files, load_lesson
+from app.course.folders import default_folder, find_lesson, lesson_files
+from app.course.load import load_lesson
 from app.sandbox import Sandbox
 
 

@@ -1,40 +1,44 @@
 """The lessons that a server offers, kept up with their files."""
 
 import logging
-import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from app.content.errors import LessonError, Located
+from app.course.folders import Signature, lesson_files, lesson_id, signature
 from app.course.lesson import Lesson
-from app.course.load import code_errors, lesson_files, lesson_id, load_lesson
+from app.course.shelf import Shelf
 from app.sandbox import Sandbox, SandboxError
 
 log = logging.getLogger("eighty")
-
-Signature = frozenset[tuple[str, int, int]]
 
 
 class Library:
     """Only a lesson that passes the full check is offered; until then the last good one stays.
 
-    Where no code can run, or the wasm sandbox is still preparing, a lesson is offered on the
-    other checks alone, and its code is checked as soon as it can be.
+    A lesson that is on the shelf and has not changed is offered at once, and checked again at the
+    first refresh. Where no code can run, or the wasm sandbox is still preparing, a lesson is
+    offered on the other checks alone, and its code is checked as soon as it can be.
     """
 
-    def __init__(self, folder: Path, sandbox: Sandbox, interval: float = 1.0) -> None:
+    def __init__(
+        self, folder: Path, sandbox: Sandbox, interval: float = 1.0, shelf: Shelf | None = None
+    ) -> None:
         self.lessons: Mapping[str, Lesson] = {}
         self.errors: Mapping[str, tuple[Located, ...]] = {}
         """Why the latest save of a lesson is not the one on offer."""
         self._folder = folder
         self._sandbox = sandbox
+        self._shelf = shelf
         self._signatures: dict[str, Signature] = {}
+        self._good: dict[str, Lesson] = {}
         self._unproved: set[str] = set()
+        """On offer, though their code has not run on this server."""
         self._lock = threading.Lock()
         self._closed = threading.Event()
-        self.refresh()
+        self._take_up_all([file for file in lesson_files(folder) if not self._unshelve(file)], ())
         self._watcher = threading.Thread(target=self._watch, args=(interval,), daemon=True)
         self._watcher.start()
 
@@ -45,37 +49,59 @@ class Library:
     def refresh(self) -> None:
         """Take up whatever has changed on disk."""
         with self._lock:
-            files = {lesson_id(file): file for file in lesson_files(self._folder)}
-            for name in self._signatures.keys() - files.keys():
+            files = lesson_files(self._folder)
+            for name in self._signatures.keys() - set(map(lesson_id, files)):
                 # An editor may save by deleting and writing anew; a lesson goes with its folder.
                 if not (self._folder / name).is_dir() and lesson_id(self._folder / "_") != name:
                     del self._signatures[name]
+                    self._forget(name)
                     self._publish(name, None)
-            signatures = {name: _signature(file.parent) for name, file in files.items()}
-            changed = [name for name in files if signatures[name] != self._signatures.get(name)]
-            self._signatures |= signatures
-            # One lesson's code runs in the sandbox while the next lesson is read.
-            with ThreadPoolExecutor(1) as prover:
-                list(prover.map(self._take_up, changed, (_read(files[name]) for name in changed)))
+            self._take_up_all(files, can_wait=self.lessons)
             if self._sandbox.status.state == "ready":
-                for name in self._unproved & self.lessons.keys():
-                    self._prove(self.lessons[name], None)
+                for name in self._unproved & self.lessons.keys() - self.errors.keys():
+                    self._prove(self.lessons[name])
 
     def _watch(self, interval: float) -> None:
+        if self._shelf:
+            self._shelf.tidy()
         while not self._closed.wait(interval):
             try:
                 self.refresh()
             except Exception:
                 log.exception("The lessons could not be reloaded; trying again.")
 
-    def _take_up(self, name: str, lesson: Lesson | LessonError) -> None:
-        previous = self.lessons.get(name)
+    def _unshelve(self, file: Path) -> bool:
+        """Offer the version on the shelf, and say whether it is the latest."""
+        if not (found := self._shelf and self._shelf.take(file)):
+            return False
+        lesson, files = found
+        self._good[lesson.id] = lesson
+        self._signatures[lesson.id] = frozenset()
+        self._unproved.add(lesson.id)
+        self._publish(lesson.id, lesson)
+        return files == signature(file.parent)
+
+    def _take_up_all(self, files: Iterable[Path], can_wait: Container[str]) -> None:
+        changed = {}
+        for file in files:
+            name, now = lesson_id(file), signature(file.parent)
+            if now != self._signatures.get(name):
+                changed[name], self._signatures[name] = file, now
+                self._sandbox.start()
+        patience = [name in can_wait for name in changed]
+        # One lesson's code runs in the sandbox while the next lesson is read.
+        with ThreadPoolExecutor(1) as prover:
+            list(prover.map(self._take_up, changed, map(_read, changed.values()), patience))
+
+    def _take_up(self, name: str, lesson: Lesson | LessonError, patient: bool) -> None:
+        offered = self.lessons.get(name)
         if isinstance(lesson, LessonError):
-            self._publish(name, previous, lesson.errors)
-        elif previous and previous.version == lesson.version:
-            self._publish(name, previous)
-        elif self._settled_state(patient=previous is not None) == "ready":
-            self._prove(lesson, previous)
+            self._publish(name, offered, lesson.errors)
+        elif offered and offered.version == lesson.version and name not in self._unproved:
+            self._shelve(lesson)
+            self._publish(name, offered)
+        elif self._settled_state(patient) == "ready":
+            self._prove(lesson)
         else:
             self._unproved.add(name)
             self._publish(name, lesson)
@@ -87,7 +113,9 @@ class Library:
                 break
         return status.state
 
-    def _prove(self, lesson: Lesson, previous: Lesson | None) -> None:
+    def _prove(self, lesson: Lesson) -> None:
+        from app.course.load import code_errors
+
         try:
             errors = tuple(code_errors(lesson, self._sandbox))
         except SandboxError as error:
@@ -95,7 +123,20 @@ class Library:
             self._signatures[lesson.id] = frozenset()
             return
         self._unproved.discard(lesson.id)
-        self._publish(lesson.id, previous if errors else lesson, errors)
+        if not errors:
+            self._good[lesson.id] = lesson
+            self._shelve(lesson)
+        elif self._good.get(lesson.id, lesson).version == lesson.version:
+            self._forget(lesson.id)
+        self._publish(lesson.id, self._good.get(lesson.id), errors)
+
+    def _shelve(self, lesson: Lesson) -> None:
+        if self._shelf:
+            self._shelf.put(lesson, self._signatures[lesson.id])
+
+    def _forget(self, name: str) -> None:
+        if (lesson := self._good.pop(name, None)) and self._shelf:
+            self._shelf.remove(lesson)
 
     def _publish(self, name: str, lesson: Lesson | None, errors: tuple[Located, ...] = ()) -> None:
         """Replace the mappings whole, so that a request never sees one half changed."""
@@ -109,6 +150,8 @@ class Library:
 
 
 def _read(file: Path) -> Lesson | LessonError:
+    from app.course.load import load_lesson  # A start from the shelf does not wait for YAML.
+
     try:
         return load_lesson(file)
     except LessonError as error:
@@ -116,19 +159,3 @@ def _read(file: Path) -> Lesson | LessonError:
     except Exception as error:  # A fault of ours in one lesson must not take down the rest.
         log.exception("%s could not be read.", file)
         return LessonError([Located(file, 1, 1, f"It cannot be read: {error!r}")])
-
-
-def _signature(folder: Path) -> Signature:
-    """What changes when any file of a lesson does."""
-    found = set()
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith((".", "__"))]
-        for name in names:
-            path = Path(parent, name)
-            try:
-                status = path.stat()
-            except OSError:
-                continue
-            if not name.startswith("."):
-                found.add((str(path), status.st_mtime_ns, status.st_size))
-    return frozenset(found)

@@ -17,49 +17,19 @@ from app.content.errors import LessonError, Located
 from app.content.model import ID_PATTERN, Problem, Where
 from app.content.surroundings import Surroundings, within
 from app.content.values import Formula
-from app.course.document import Document, read_document
+from app.course.document import Document
+from app.course.folders import FILE_NAME, lesson_id
 from app.course.lesson import Lesson, LessonFile
 from app.course.messages import ID_RULE, explain
+from app.course.yaml import read_document
 from app.pipeline.evaluate import evaluate
 from app.pipeline.limits import OverspentError, allowing
 from app.sandbox import Sandbox
 from app.tables.table import read_columns
 
-FILE_NAME = "lesson.yaml"
 MAX_NUMBERS = 50_000_000
 MAX_CODE_ERRORS = 10
 """Each may have cost a run to its time limit, while other lessons wait."""
-
-
-def lesson_files(path: Path) -> list[Path]:
-    """The lesson at this path, or the lessons in the folders below it."""
-    if not path.is_dir():
-        return [path]
-    return (
-        [path / FILE_NAME] if (path / FILE_NAME).exists() else sorted(path.glob(f"*/{FILE_NAME}"))
-    )
-
-
-def default_folder(served: Path) -> Path:
-    """Where an author's command looks when told nothing: here, if there are lessons here."""
-    return Path() if lesson_files(Path()) else served
-
-
-def find_lesson(name_or_path: str | Path, lessons: Path) -> Path:
-    """The file of a lesson given by its path, or by its name in a folder of lessons."""
-    files = lesson_files(lessons)
-    given = Path(name_or_path)
-    named = [file for file in files if lesson_id(file) == str(name_or_path)]
-    for candidate in (given, given / FILE_NAME, *named):
-        if candidate.is_file():
-            return candidate
-    known = ", ".join(map(lesson_id, files)) or "none"
-    message = f"There is no such lesson. Give its folder, or one of these names: {known}."
-    raise LessonError([Located(given, 1, 1, message)])
-
-
-def lesson_id(file: Path) -> str:
-    return file.absolute().parent.name if file.parent.name != ".." else file.resolve().parent.name
 
 
 def load_lesson(path: Path, sandbox: Sandbox | None = None) -> Lesson:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from app.content.model import ID_PATTERN
-from app.course.load import FILE_NAME
+from app.course.folders import FILE_NAME
 from app.course.messages import ID_RULE
 from app.course.schema import schema_text
 from app.files import TEMPLATES

@@ -43,6 +43,10 @@ class Operation:
     """Why it might give NaN or an infinity."""
     prefix: str = "np."
 
+    def __reduce__(self) -> tuple[Callable[[str], "Operation"], tuple[str]]:
+        """Pickled by name, since its function may have none."""
+        return _named, (self.name,)
+
     @cached_property
     def signature(self) -> inspect.Signature:
         return inspect.signature(self.function)
@@ -52,6 +56,10 @@ class Operation:
         parameters = self.signature.parameters.values()
         plain = [str(p.replace(annotation=p.empty)) for p in parameters if p.name != "rng"]
         return f"{self.name}({', '.join(plain)})"
+
+
+def _named(name: str) -> Operation:
+    return OPERATIONS[name]
 
 
 def _unary(name: str, title: str, **options: Any) -> Operation:

@@ -3,35 +3,19 @@
 import math
 import secrets
 import time
-from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Literal
 
 from sqlalchemy import Select, Table, bindparam, select
 
 from app.records.database import Database, Session
 from app.records.schema import classes, links, people, sign_ins
 from app.records.statements import insert_row, matching
-
-Kind = Literal["class", "device", "instructor"]
-"""Who made a link: the instructor, the learner for another device, or the server's operator."""
+from app.records.values import DAY, SIGN_IN_SECONDS, Holder, Kind
 
 INSTRUCTOR = "instructor"
 """Holds every instructor's links and sign-ins. No learner's id looks like this."""
 
-DAY = 24 * 60 * 60
 INSTRUCTOR_LINK_SECONDS = DAY
-SIGN_IN_SECONDS: dict[Kind, int] = {"class": 400 * DAY, "device": 400 * DAY, "instructor": 30 * DAY}
-
-
-@dataclass(frozen=True)
-class Holder:
-    """Whose link or sign-in this is. The names are empty unless they are on a roster."""
-
-    id: str
-    kind: Kind
-    name: str
-    class_name: str
 
 
 def _holder_in(table: Table) -> Select[str, str, str, str]:

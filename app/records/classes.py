@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from sqlalchemy import exists, func, select
 
@@ -13,23 +13,7 @@ from app.records.learners import erase
 from app.records.roster import MAX_PEOPLE, Details, RosterError, fold
 from app.records.schema import classes, links, people, sign_ins
 from app.records.statements import insert_row, matching, update_row
-
-
-@dataclass(frozen=True)
-class Class:
-    id: str
-    name: str
-    size: int
-
-
-@dataclass(frozen=True)
-class Person:
-    id: str
-    class_id: str
-    details: Details
-    has_link: bool
-    signed_in: bool
-
+from app.records.values import Class, Person
 
 _SIZE = select(func.count()).where(people.c.class_id == classes.c.id).scalar_subquery()
 _CLASSES = select(classes.c.id, classes.c.name, _SIZE).order_by(classes.c.created.desc())

@@ -2,47 +2,16 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass, field
 
 from sqlalchemy import bindparam, select, union_all
 
-from app.blocks.base import Attempt, Fields, Json
+from app.blocks.base import Fields
 from app.records.access import revoke
 from app.records.database import Database, Row, Session
 from app.records.progress import ATTEMPT_COLUMNS, stored_attempt
 from app.records.schema import attempts, people, places, regrades, work
 from app.records.statements import matching, update_row
-
-
-@dataclass(frozen=True)
-class PastAttempt:
-    attempt: Attempt
-    made: float
-    correct_then: bool
-    """What the learner was told. A regrade may have changed the verdict since."""
-
-
-@dataclass(frozen=True)
-class ItemHistory:
-    draft: Fields = field(default_factory=Fields)
-    state: Json = field(default_factory=dict)
-    attempts: list[PastAttempt] = field(default_factory=list)
-
-    @property
-    def passed(self) -> bool:
-        return any(past.attempt.correct for past in self.attempts)
-
-
-@dataclass(frozen=True)
-class LessonHistory:
-    position: str | None
-    seen: frozenset[str]
-    items: dict[str, ItemHistory]
-
-    def score(self, graded: Collection[str]) -> int:
-        return sum(done.passed for item, done in self.items.items() if item in graded)
-
+from app.records.values import ItemHistory, LessonHistory, PastAttempt
 
 _OWNED = (places, work, attempts, regrades)
 _PLACES = select(*places.c[1:]).where(matching(places, "learner"))

@@ -6,7 +6,7 @@ what is applied is exactly what the instructor saw.
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from sqlalchemy import and_, bindparam, func, select
 
@@ -15,41 +15,10 @@ from app.records.database import Database
 from app.records.progress import ATTEMPT_COLUMNS, stored_attempt, verdict_columns
 from app.records.schema import attempts, regrades
 from app.records.statements import in_class, insert_row, matching, update_row
+from app.records.values import Change, Preview, Scope
 
 BATCH = 2000
 BATCH_SECONDS = 2.0
-
-
-@dataclass(frozen=True)
-class Scope:
-    """One class's attempts at one question, and the version of the lesson to grade them by."""
-
-    class_id: str
-    lesson: str
-    item: str
-    version: str
-
-
-@dataclass(frozen=True)
-class Change:
-    """What a regrade does to one learner."""
-
-    learner: str
-    now_right: int
-    now_wrong: int
-    passed_before: bool
-    passed_after: bool
-
-
-@dataclass(frozen=True)
-class Preview:
-    outdated: int
-    """Attempts that another version of the lesson graded."""
-    waiting: int
-    """Those of them that are still to be worked out."""
-    meaningless: int
-    """Those that today's question cannot grade. They keep their verdicts."""
-    changes: list[Change]
 
 
 _IN_SCOPE = and_(in_class(attempts), matching(attempts, "lesson", "item"))

@@ -3,8 +3,6 @@
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass, field
 
 from sqlalchemy import bindparam, case, func, select
 
@@ -12,25 +10,7 @@ from app.blocks.base import Json
 from app.records.database import Database
 from app.records.schema import attempts, places, work
 from app.records.statements import in_class, matching
-
-
-@dataclass
-class Standing:
-    """One learner in one lesson."""
-
-    position: str | None = None
-    seen: frozenset[str] = frozenset()
-    active: float = 0
-    """When they last moved or answered."""
-    attempts: dict[str, int] = field(default_factory=dict)
-    """How many, at each question tried."""
-    first_try: set[str] = field(default_factory=set)
-    passed: set[str] = field(default_factory=set)
-
-    def score(self, items: Collection[str]) -> int:
-        """How many of these they have ever got right."""
-        return len(self.passed.intersection(items))
-
+from app.records.values import Standing
 
 _PLACES = select(*places.c["learner", "section", "seen", "updated"]).where(
     in_class(places), matching(places, "lesson")

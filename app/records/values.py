@@ -1,9 +1,17 @@
-"""What goes into a learner's records and what comes out."""
+"""What goes into the records and what comes out. Free of SQL, so quick to import."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
-from app.blocks.base import Fields, Saved
+from app.blocks.base import Attempt, Fields, Json, Saved
+from app.records.roster import Details
+
+Kind = Literal["class", "device", "instructor"]
+"""Who made a link: the instructor, the learner for another device, or the server's operator."""
+
+DAY = 24 * 60 * 60
+SIGN_IN_SECONDS: dict[Kind, int] = {"class": 400 * DAY, "device": 400 * DAY, "instructor": 30 * DAY}
 
 UNKNOWN = ""
 """Stands for a learner whose sign-in could not be looked up. Nothing is read or saved for them."""
@@ -38,3 +46,108 @@ class Written:
     saved: Saved
     conflict: bool = False
     """Another tab has saved a different draft since, and that one was kept."""
+
+
+@dataclass(frozen=True)
+class Holder:
+    """Whose link or sign-in this is. The names are empty unless they are on a roster."""
+
+    id: str
+    kind: Kind
+    name: str
+    class_name: str
+
+
+@dataclass(frozen=True)
+class Class:
+    id: str
+    name: str
+    size: int
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    class_id: str
+    details: Details
+    has_link: bool
+    signed_in: bool
+
+
+@dataclass(frozen=True)
+class PastAttempt:
+    attempt: Attempt
+    made: float
+    correct_then: bool
+    """What the learner was told. A regrade may have changed the verdict since."""
+
+
+@dataclass(frozen=True)
+class ItemHistory:
+    draft: Fields = field(default_factory=Fields)
+    state: Json = field(default_factory=dict)
+    attempts: list[PastAttempt] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return any(past.attempt.correct for past in self.attempts)
+
+
+@dataclass(frozen=True)
+class LessonHistory:
+    position: str | None
+    seen: frozenset[str]
+    items: dict[str, ItemHistory]
+
+    def score(self, graded: Collection[str]) -> int:
+        return sum(done.passed for item, done in self.items.items() if item in graded)
+
+
+@dataclass
+class Standing:
+    """One learner in one lesson."""
+
+    position: str | None = None
+    seen: frozenset[str] = frozenset()
+    active: float = 0
+    """When they last moved or answered."""
+    attempts: dict[str, int] = field(default_factory=dict)
+    """How many, at each question tried."""
+    first_try: set[str] = field(default_factory=set)
+    passed: set[str] = field(default_factory=set)
+
+    def score(self, items: Collection[str]) -> int:
+        """How many of these they have ever got right."""
+        return len(self.passed.intersection(items))
+
+
+@dataclass(frozen=True)
+class Scope:
+    """One class's attempts at one question, and the version of the lesson to grade them by."""
+
+    class_id: str
+    lesson: str
+    item: str
+    version: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a regrade does to one learner."""
+
+    learner: str
+    now_right: int
+    now_wrong: int
+    passed_before: bool
+    passed_after: bool
+
+
+@dataclass(frozen=True)
+class Preview:
+    outdated: int
+    """Attempts that another version of the lesson graded."""
+    waiting: int
+    """Those of them that are still to be worked out."""
+    meaningless: int
+    """Those that today's question cannot grade. They keep their verdicts."""
+    changes: list[Change]

@@ -26,9 +26,9 @@ log = logging.getLogger(__name__)
 
 
 class Sandbox:
-    """Starts preparing in the background at once. Safe to share between threads."""
+    """Prepares in the background, at once or from `start` on. Safe to share between threads."""
 
-    def __init__(self, kind: str = "auto") -> None:
+    def __init__(self, kind: str = "auto", start: bool = True) -> None:
         if kind not in BACKENDS:
             raise ValueError(f"The sandbox must be one of {', '.join(BACKENDS)}, not {kind!r}.")
         self._ready: tuple[Backend, Scheduler] | None = None
@@ -37,7 +37,14 @@ class Sandbox:
         self._closed = False
         self._settled = threading.Event()
         self.status = Status("preparing", BACKENDS[kind][0], PREPARING)
-        threading.Thread(target=self._prepare, args=[BACKENDS[kind]], daemon=True).start()
+        self._preparing = threading.Thread(target=self._prepare, args=[BACKENDS[kind]], daemon=True)
+        if start:
+            self.start()
+
+    def start(self) -> None:
+        with self._lock:
+            if self._preparing.ident is None:
+                self._preparing.start()
 
     def wait(self) -> Status:
         """The status, once it is no longer `preparing`."""

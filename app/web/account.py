@@ -11,8 +11,7 @@ from urllib.parse import unquote
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.records.access import Holder
-from app.records.learners import ItemHistory
+from app.records.values import Holder, ItemHistory
 from app.web import identity
 from app.web.exports import download, iso_time
 from app.web.guards import throttle

@@ -13,7 +13,7 @@ from werkzeug.exceptions import TooManyRequests
 
 from app.blocks.base import Action, Fields, Interactive, Reply, Saved, View
 from app.course.lesson import Lesson
-from app.records import DraftWrite, Progress, RecordsError, Written
+from app.records.values import DraftWrite, Progress, RecordsError, Written
 from app.sandbox import SandboxError
 from app.web.errors import as_http, is_htmx
 from app.web.guards import throttle

@@ -3,7 +3,7 @@
 from flask import Flask, Response, render_template, request
 from werkzeug.exceptions import HTTPException, ServiceUnavailable, default_exceptions
 
-from app.records import RecordsError
+from app.records.values import RecordsError
 from app.sandbox import SandboxError
 from app.web.services import services
 

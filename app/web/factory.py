@@ -1,12 +1,13 @@
 """Builds the app."""
 
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from flask import Flask
 
 from app.course.library import Library
+from app.course.shelf import Shelf
 from app.files import TEMPLATES
-from app.records import Records
 from app.sandbox import Sandbox
 from app.settings import Settings
 from app.web import account, assets, errors, guards, identity, lessons, preview, teach, templating
@@ -17,19 +18,22 @@ MAX_REQUEST_BYTES = 1_000_000
 
 
 def create_app(
-    settings: Settings, preview_token: str = "", sandbox: Sandbox | None = None
+    settings: Settings,
+    preview_token: str = "",
+    sandbox: Sandbox | None = None,
+    cache: Path | None = None,
 ) -> Flask:
-    """With a `preview_token`, this is an author's own server, which shows keys and errors."""
+    """An app whose requests wait, if they need the records, for `Services.open_records`.
+
+    With a `preview_token`, this is an author's own server, which shows keys and errors.
+    In the folder `cache` it keeps what makes the next start quick.
+    """
     sandbox = sandbox or Sandbox(settings.sandbox)
-    try:
-        records = Records(settings)
-    except BaseException:
-        sandbox.close()
-        raise
-    library = Library(settings.lessons, sandbox, interval=0.1 if preview_token else 1)
+    shelf = Shelf(cache / "lessons") if cache else None
+    library = Library(settings.lessons, sandbox, 0.1 if preview_token else 1, shelf)
 
     app = Flask("eighty", template_folder=TEMPLATES, static_folder=None, root_path=str(TEMPLATES))
-    app.extensions["services"] = Services(settings, records, sandbox, library)
+    app.extensions["services"] = Services(settings, sandbox, library)
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=None)
     root = urlsplit(settings.url).path.rstrip("/")
 

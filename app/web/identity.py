@@ -6,14 +6,13 @@ so a visit needs no row. A sign-in's token is looked up on every request, so rev
 
 import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from flask import Flask, Response, g, request
 from itsdangerous import Signer
 
-from app.records import RecordsError
-from app.records.access import SIGN_IN_SECONDS, Holder
-from app.records.values import UNKNOWN
+from app.records.values import SIGN_IN_SECONDS, UNKNOWN, Holder, RecordsError
 from app.settings import Settings
 from app.web.services import services
 
@@ -33,7 +32,9 @@ _TOKEN = re.compile(r"[\w-]{32}(\.[\w-]{27})?", re.ASCII)  # A sign-in's token i
 
 @dataclass(frozen=True)
 class Visitor:
-    id: str
+    token: str = field(repr=False)
+    holder: str | None = None
+    """Whose sign-in the token is, if it is one."""
     signed_in: bool = False
     """On a roster."""
     name: str = ""
@@ -42,6 +43,10 @@ class Visitor:
     class_name: str = ""
     lapsed: bool = False
     """Their sign-in has been ended by someone else."""
+
+    @cached_property
+    def id(self) -> str:
+        return services().records.access.digest(self.token) if self.holder is None else self.holder
 
     @property
     def warning(self) -> str:
@@ -106,19 +111,18 @@ def sign_out(*cookies: str) -> None:
 
 
 def _recognise(sent: str) -> Visitor:
-    access = services().records.access
     if not sent:
         _set_cookie(COOKIE, fresh := _new_token())
-        return Visitor(access.digest(fresh))
+        return Visitor(fresh)
     if "." in sent:
         try:
-            holder = access.sign_in_holder(sent)
+            holder = services().records.access.sign_in_holder(sent)
         except RecordsError:
-            return Visitor(UNKNOWN, signed_in=_signer().validate(sent), returning=True)
+            return Visitor(sent, UNKNOWN, signed_in=_signer().validate(sent), returning=True)
         if holder and holder.kind != "instructor":
-            return Visitor(holder.id, bool(holder.name), holder.name, True, holder.class_name)
+            return Visitor(sent, holder.id, bool(holder.name), holder.name, True, holder.class_name)
     # Work done after a sign-in has ended is anonymous, and joins the rest at the next sign-in.
-    return Visitor(access.digest(sent), returning=True, lapsed="." in sent)
+    return Visitor(sent, returning=True, lapsed="." in sent)
 
 
 def _end(cookie: str) -> None:

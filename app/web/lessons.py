@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from app.content.surroundings import IMAGE_TYPES
 from app.course.lesson import Lesson, Section
-from app.records import Progress, RecordsError
+from app.records.values import Progress, RecordsError
 from app.web.actions import perform
 from app.web.errors import is_htmx
 from app.web.identity import visitor

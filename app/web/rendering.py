@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from app.blocks.base import Block, Interactive, Saved, View, Visit
 from app.course.lesson import Lesson, Section
-from app.records import Progress
+from app.records.values import Progress
 from app.sandbox import Owner
 from app.web.identity import visitor
 from app.web.services import services

@@ -10,21 +10,25 @@ import socket
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 from granian.server import MTServer
 
+from app.files import cache_folder
 from app.sandbox import MOST_RUNS, Sandbox
 from app.settings import Settings, SettingsError
 from app.web.turns import TakingTurns
 
 if TYPE_CHECKING:
     from flask import Flask
+
+    from app.web.services import Services
 
 THREADS = MOST_RUNS + 32
 """Started as needed. A run of code holds one while it waits, and some must be left for pages."""
@@ -39,8 +43,18 @@ class _OneProcess(MTServer):
     With no supervising process, imports are paid for once and nothing can outlive a kill.
     """
 
+    once_started: Callable[[], None]
+
     def _check_gil(self) -> None:
         pass
+
+    def startup(self, spawn_target: Any, target_loader: Any) -> None:
+        super().startup(spawn_target, target_loader)  # type: ignore[no-untyped-call]
+        try:
+            self.once_started()
+        except BaseException:
+            self.shutdown()  # type: ignore[no-untyped-call]
+            raise
 
 
 def serve(settings: Settings, preview_token: str = "") -> None:
@@ -49,15 +63,16 @@ def serve(settings: Settings, preview_token: str = "") -> None:
     address = _free_address(settings)
     _allow_many_connections()
     workers = [_start_worker(settings, address, preview_token) for _ in range(settings.workers - 1)]
-    threading.Thread(target=_announce, args=(settings, preview_token), daemon=True).start()
+    status = 1
     try:
-        _answer(settings, address, preview_token)
+        _answer(settings, address, preview_token, announce=True)
+        status = 0
     finally:
         for worker in workers:
             worker.terminate()
             worker.join()
-    # Granian's threads abort the process if they wake while the interpreter is being torn down.
-    atexit.register(os._exit, 0)
+        # Granian's threads abort the process if they wake while the interpreter is torn down.
+        atexit.register(os._exit, status)
 
 
 def _start_worker(settings: Settings, address: str, preview_token: str) -> BaseProcess:
@@ -72,15 +87,30 @@ def _start_worker(settings: Settings, address: str, preview_token: str) -> BaseP
         parent = multiprocessing.parent_process()
         threading.Thread(target=end_with, args=(parent,), daemon=True).start()
         with suppress(SettingsError, KeyboardInterrupt):  # The parent meets these too, and says so.
-            _answer(settings, address, preview_token)
+            _answer(settings, address, preview_token, announce=False)
 
     worker = multiprocessing.get_context("fork").Process(target=work)  # No thread has started yet.
     worker.start()
     return worker
 
 
-def _answer(settings: Settings, address: str, preview_token: str) -> None:
+def _answer(settings: Settings, address: str, preview_token: str, announce: bool) -> None:
+    # What is loaded at the start stays for good. Searching it for garbage would slow the start,
+    # and later pause every request in flight.
+    gc.disable()
     app = _load_app(settings, preview_token)
+    services: Services = app.extensions["services"]
+
+    def finish_starting() -> None:
+        """What a first visit to the catalogue can do without."""
+        services.open_records()
+        services.sandbox.start()
+        gc.freeze()
+        gc.enable()
+        threading.Thread(target=_settle, args=(services,), daemon=True).start()
+        if announce:
+            threading.Thread(target=_announce, args=(settings, preview_token), daemon=True).start()
+
     server = _OneProcess(
         "eighty",
         address=address,
@@ -92,29 +122,31 @@ def _answer(settings: Settings, address: str, preview_token: str) -> None:
         backlog=4096,
         log_level=LogLevels.error,
     )
+    server.once_started = finish_starting
     if sys.platform != "win32":  # Granian would take a closed terminal as a call to reload.
         hang_up = signal.getsignal(signal.SIGHUP)
         server.on_startup(lambda: signal.signal(signal.SIGHUP, hang_up))
     try:
         server.serve(target_loader=lambda: TakingTurns(app), wrap_loader=False)
     finally:
-        app.extensions["services"].close()
+        services.close()
 
 
 def _load_app(settings: Settings, preview_token: str) -> "Flask":
     # Lessons' arrays are small, and numpy's helper threads would only spin beside the requests.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # What is loaded now stays for good. Searching it for garbage would slow the start, and later
-    # pause every request in flight.
-    gc.disable()
-    try:
-        sandbox = Sandbox(settings.sandbox)  # It prepares while the rest is imported.
-        from app.web.factory import create_app
+    from app.web.factory import create_app
 
-        return create_app(settings, preview_token, sandbox)
-    finally:
-        gc.freeze()
-        gc.enable()
+    sandbox = Sandbox(settings.sandbox, start=False)
+    return create_app(settings, preview_token, sandbox, None if preview_token else cache_folder())
+
+
+def _settle(services: "Services") -> None:
+    """Once the first visitors have their pages, check what came from the shelf, and keep that."""
+    time.sleep(1)
+    services.library.refresh()
+    gc.collect()
+    gc.freeze()
 
 
 def _allow_many_connections() -> None:

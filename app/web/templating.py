@@ -8,7 +8,7 @@ from flask import Flask
 from flask.templating import Environment
 from markupsafe import Markup, escape
 
-from app.content.prose import highlight
+from app.content.highlight import highlight
 from app.pipeline.display import format_number, format_value
 from app.web.identity import visitor
 

@@ -20,8 +20,8 @@ import psutil
 
 from app.course.load import load_lesson
 from app.files import LESSONS
-from app.records import Records
 from app.records.roster import Details
+from app.records.store import Records
 from app.settings import Settings
 from tests.benchmarks.harness import Row, percentile
 from tests.deploy.processes import listeners

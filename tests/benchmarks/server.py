@@ -5,7 +5,8 @@ import statistics
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from http.client import HTTPConnection
 from urllib.parse import urlencode
 
@@ -121,27 +122,36 @@ def pipeline_times(server):
 
 
 def start_times(lessons):
+    """To `/`, as the peers are timed, and to a section. A first start has nothing kept."""
+
+    @contextmanager
+    def first_start(lessons):
+        with (
+            tempfile.TemporaryDirectory() as cache,
+            running_server(lessons, path="/", XDG_CACHE_HOME=cache) as server,
+        ):
+            yield server
+
     with tempfile.TemporaryDirectory() as data:
-        starts = {
-            "usual": lambda: running_server(data=data, path=f"{LESSON}history"),
-            "first": lambda: running_server(path=f"{LESSON}history"),
-            "long": lambda: running_server(lessons, data, path=f"{LESSON}history"),
-            "Shiny": shiny,
-            "Flask": bare_flask,
-        }
+        starts = {"Shiny": shiny, "Flask": bare_flask}
+        for size, folder in (("usual", None), ("long", lessons)):
+            starts[size, "/"] = partial(running_server, folder, data, path="/")
+            starts[size, "section"] = partial(running_server, folder, data, path=f"{LESSON}history")
+            starts[size, "first"] = partial(first_start, folder)
         times = {name: [] for name in starts}
-        for _ in range(ROUNDS):
+        for _ in range(2 * ROUNDS + 1):
             for name, start in starts.items():
                 with start() as server:
                     times[name].append(server.start_seconds * 1000)
     ms = {name: statistics.median(taken) for name, taken in times.items()}
     beside = (
-        f"with a new database {ms['first']:,.0f}; ten times as long {ms['long']:,.0f}; "
+        f"ten times as long {ms['long', '/']:,.0f}; "
         f"Shiny {ms['Shiny']:,.0f}; bare Flask {ms['Flask']:,.0f}"
     )
-    yield Row(
-        "Start to first page", ms["usual"], "ms", beside, "under Shiny", ms["usual"] < ms["Shiny"]
-    )
+    ours = ms["usual", "/"]
+    yield Row("Start to first response", ours, "ms", beside, "under Shiny", ours < ms["Shiny"])
+    for kind, what in (("section", "Start to first section"), ("first", "The very first start")):
+        yield Row(what, ms["usual", kind], "ms", f"ten times as long {ms['long', kind]:,.0f}")
 
 
 def command_times(lessons):

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from app.blocks.base import Interactive, Saved
 from app.blocks.registry import block_types
 from app.course.schema import schema_text
-from app.records import Progress
+from app.records.values import Progress
 from app.web.rendering import Renderer
 from tests.docs import block_section, fenced
 from tests.lessons import Learner, lesson_with

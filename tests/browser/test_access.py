@@ -3,7 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from app.course.load import lesson_files, load_lesson
+from app.course.folders import lesson_files
+from app.course.load import load_lesson
 from app.files import LESSONS
 from tests.browser.helpers import LESSON, button, expect_section, expect_verdict, open_section
 from tests.lessons import lesson_with

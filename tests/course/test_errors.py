@@ -3,8 +3,8 @@
 import pytest
 
 from app.content.errors import LessonError
-from app.course.document import MAX_BYTES
 from app.course.load import load_lesson
+from app.course.yaml import MAX_BYTES
 from tests.lessons import lesson_with
 
 CHOICE = "- type: choice\n  id: q\n  prompt: Well?\n  options: [a, b]\n"

@@ -6,7 +6,8 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from app.course.load import lesson_files, load_lesson
+from app.course.folders import lesson_files
+from app.course.load import load_lesson
 from app.course.schema import schema_text
 from app.files import LESSONS
 from tests.lessons import lesson_with, text_of

@@ -9,6 +9,8 @@ from threading import Event
 import psutil
 import pytest
 
+from app.settings import Settings, SettingsError
+from app.web.factory import create_app
 from app.web.turns import TakingTurns
 from tests.classes.scene import Instructor, Person, instructor_link
 from tests.deploy.processes import listeners, wait_until_gone
@@ -94,6 +96,19 @@ def test_an_unwritable_data_folder_gets_one_sentence(tmp_path):
     (tmp_path / "file").touch()
     done = eighty("serve", "--port", free_port(), "--data", tmp_path / "file" / "data")
     assert "Cannot write to the data folder" in complaint(done)
+
+
+@pytest.mark.parametrize(("folder", "status"), [("data", 200), ("file/data", 503)])
+def test_a_request_waits_for_the_records_to_open(lessons, tmp_path, sandbox, folder, status):
+    (tmp_path / "file").touch()
+    app = create_app(Settings(lessons=lessons, data=tmp_path / folder), "", sandbox)
+    services = app.extensions["services"]
+    services.library.close()
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(app.test_client().get, "/lessons/demo/questions")
+        with suppress(SettingsError):
+            services.open_records()
+        assert waiting.result().status_code == status
 
 
 def test_a_missing_lessons_folder_gets_one_sentence(tmp_path):

@@ -13,7 +13,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from app.records import Records
+from app.records.store import Records
 from app.settings import Settings
 from tests.support import free_port, wait_until
 

@@ -11,9 +11,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from app.blocks.base import Attempt
-from app.records import Records, opening, schema
+from app.records import opening, schema
 from app.records.database import FILE_NAME, Database
 from app.records.roster import Details
+from app.records.store import Records
 from app.settings import Settings, SettingsError
 from tests.records.formats.make import ANONYMOUS_COOKIE, LINK, SIGN_IN, fill
 

@@ -3,10 +3,10 @@ import time
 import pytest
 
 from app.blocks.base import Attempt, Fields
-from app.records import DraftWrite
 from app.records.access import DAY
 from app.records.roster import Details
 from app.records.schema import metadata
+from app.records.values import DraftWrite
 
 
 @pytest.fixture

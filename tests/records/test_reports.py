@@ -5,8 +5,8 @@ import pytest
 
 from app.blocks.base import Attempt
 from app.records import regrades
-from app.records.regrades import Change, Preview, Scope
 from app.records.roster import Details
+from app.records.values import Change, Preview, Scope
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ from contextlib import closing
 
 import pytest
 
-from app.records import Records
 from app.records.roster import Details, RosterError, read_roster
+from app.records.store import Records
 from app.settings import Settings
 
 ADA = Details("Ada Núñez", "ada@example.edu", "00123")

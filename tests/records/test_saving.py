@@ -4,8 +4,9 @@ from contextlib import closing
 import pytest
 
 from app.blocks.base import Attempt, Fields, Saved
-from app.records import DraftWrite, Progress, Records, RecordsError, database
-from app.records.values import UNKNOWN
+from app.records import database
+from app.records.store import Records
+from app.records.values import UNKNOWN, DraftWrite, Progress, RecordsError
 from app.settings import Settings
 
 WRONG, RIGHT = Attempt("0.3", False, "the gap", {"seed": 7}), Attempt("0.33", True)

@@ -9,9 +9,9 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
-import platformdirs
 import psutil
 
+from app.files import cache_folder
 from app.sandbox.backend import TICK_SECONDS, Capacity, ChildLostError, Usage
 from app.sandbox.values import Limits
 from app.sandbox.wasm.fetch import Report, fetch_runtime
@@ -116,7 +116,7 @@ class WasmBackend:
         # Each process is large and slow to replace, so far fewer are taken on than natively.
         slots = min(os.cpu_count() or 1, 4)
         self.capacity = Capacity(slots, waiting=64, long_runs=4, quick_seconds=0.25)
-        cache = platformdirs.user_cache_path("eighty", appauthor=False) / "wasm"
+        cache = cache_folder() / "wasm"
         self.mend = f"Delete the folder {cache} and start Eighty again."
         self._image = Image(fetch_runtime(cache, report), cache, report)
         self._lock = threading.Lock()

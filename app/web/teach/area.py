@@ -4,7 +4,7 @@ from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.course.lesson import Lesson
-from app.records.classes import Class, Person
+from app.records.values import Class, Person
 from app.web.exports import iso_time
 from app.web.identity import is_instructor
 from app.web.services import services

@@ -6,7 +6,7 @@ from math import inf
 from flask import abort, request
 from flask.typing import ResponseReturnValue
 
-from app.records.reports import Standing
+from app.records.values import Standing
 from app.web.exports import spreadsheet
 from app.web.services import services
 from app.web.teach.area import blueprint, find_class, find_lesson, require_offered

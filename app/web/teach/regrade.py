@@ -3,7 +3,7 @@
 from flask import abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
-from app.records.regrades import Scope
+from app.records.values import Scope
 from app.sandbox import SandboxError
 from app.web.services import services
 from app.web.teach.area import blueprint, find_class, find_lesson

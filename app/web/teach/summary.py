@@ -7,7 +7,7 @@ from statistics import median
 
 from app.blocks.base import Graded, Json
 from app.course.lesson import Lesson, Section
-from app.records.reports import Standing
+from app.records.values import Standing
 
 COMMONEST = 5
 

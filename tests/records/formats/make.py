@@ -9,10 +9,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 from app.blocks.base import Attempt, Fields
-from app.records import DraftWrite, Records, schema
+from app.records import schema
 from app.records.backup import back_up
-from app.records.regrades import Scope
 from app.records.roster import Details
+from app.records.store import Records
+from app.records.values import DraftWrite, Scope
 from app.settings import Settings
 
 LINK = "0123456789abcdef" * 2
