@@ -1,20 +1,24 @@
 """What a learner waits for, timed in the page up to the first frame that shows the result."""
 
+import random
 import statistics
 import time
 from collections import defaultdict
 from contextlib import ExitStack, closing
+from functools import partial
 
 from playwright.sync_api import sync_playwright
 
 from tests.benchmarks.contenders import bare_flask, long_lesson, shiny
 from tests.benchmarks.harness import Row
-from tests.benchmarks.relay import Relay
+from tests.benchmarks.relay import Relay, actual_round_trip
 from tests.support import EIGHTY, launch_browser, running_server, wait_until
 
 ROUNDS = 5
 ROUND_TRIP = 0.15
 READING_MS = 700
+TYPING_MS = 200
+FRAME = 1 / 60
 START = "/lessons/calibration/history"
 PROBE = """
 window.acted = 0;
@@ -23,11 +27,18 @@ for (const type of ["click", "input", "keydown"])
   addEventListener(type, (event) => event.isTrusted && (acted = event.timeStamp), true);
 new PerformanceObserver((list) => list.getEntries().forEach((shift) => (shifted += shift.value)))
   .observe({ type: "layout-shift", buffered: true });
+const shows = (text) => [...document.querySelectorAll("h1, .eyebrow, .step-count, output")]
+  .some((one) => one.textContent.includes(text) && one.checkVisibility());
 window.watch = (text) => void (window.seen = new Promise((resolve) => {
-  const look = () => [...document.querySelectorAll("h1, .eyebrow, .step-count, output")]
-    .some((one) => one.textContent.includes(text) && one.checkVisibility())
-      ? resolve(performance.now() - acted) : requestAnimationFrame(look);
+  const look = () => shows(text) ? resolve(performance.now() - acted) : requestAnimationFrame(look);
   requestAnimationFrame(look);
+}));
+window.watchChanges = (text) => void (window.changed = new Promise((resolve) => {
+  new MutationObserver((_, observer) => {
+    if (!shows(text)) return;
+    observer.disconnect();
+    resolve(performance.now() - acted);
+  }).observe(document, { subtree: true, childList: true, characterData: true });
 }));
 watch("Section 1 of");
 """
@@ -36,11 +47,26 @@ FILES_FETCHED = """performance.getEntriesByType("resource")
 EDITS = [("0.6", "0.26]"), ("0.9", "0.41]"), ("0.3", "0.29]"), ("0.1", "0.41]")]
 
 
-def timed(page, text, act):
-    page.wait_for_timeout(READING_MS)
+def timed(page, text, act, pause_ms=READING_MS):
     page.evaluate("text => watch(text)", text)
+    time.sleep(pause_ms / 1000 + random.random() * FRAME)  # People act at any point of a frame.
     act()
     return page.evaluate("seen")
+
+
+def type_edits(page, is_shiny, samples):
+    field = page.get_by_label("Failure probabilities")
+    for value, result in EDITS * 6:
+        text = ", ".join([value] * 4)
+        if is_shiny:
+            field.fill(text)
+            act = partial(page.keyboard.press, "Enter")
+        else:
+            field.select_text()
+            act = partial(page.keyboard.insert_text, text)
+        page.evaluate("text => watchChanges(text)", result)
+        samples["typing"].append(timed(page, result, act, TYPING_MS))
+        samples["typing, in the page"].append(page.evaluate("changed"))
 
 
 def first_visit(browser, url):
@@ -67,15 +93,8 @@ def measure(browser, server, path, is_shiny, samples):
             for step in (2, 3) if number == 2 and path == START else ():
                 press = page.get_by_role("button", name="Next step").click
                 samples["step"].append(timed(page, f"Step {step} of", press))
-            for value, result in EDITS if number == 3 else ():
-                field = page.get_by_label("Failure probabilities")
-
-                def edit(field=field, value=value):
-                    field.fill(", ".join([value] * 4))
-                    if is_shiny:
-                        field.press("Enter")
-
-                samples["typing"].append(timed(page, result, edit))
+            if number == 3:
+                type_edits(page, is_shiny, samples)
         page.context.close()
     page = first_visit(browser, server.url + path)
     samples["visible"].append(page.evaluate("seen"))
@@ -121,7 +140,8 @@ def run():
         beside = f"ten times as long {long:.4g}; Shiny {peer:.4g}; bare Flask {floor:.4g}"
         return Row(what, ours, unit, beside, target, met(ours, peer))
 
-    limit = ROUND_TRIP * 1000 + 1000 / 60
+    limit = (actual_round_trip(ROUND_TRIP) + FRAME) * 1000
+    within_a_frame = f"round trip + a frame, {limit:.1f} ms"
     return [
         row("Next section, 150 ms round trip", "next", "ms", "4x Shiny", lambda a, b: 4 * a <= b),
         row(
@@ -132,13 +152,8 @@ def run():
             lambda a, b: 4 * a <= b,
             "next",
         ),
-        row(
-            "Typing to result, 150 ms round trip",
-            "typing",
-            "ms",
-            "round trip + a frame",
-            lambda a, _: a <= limit,
-        ),
+        row("Typing to result on screen", "typing", "ms", within_a_frame, lambda a, _: a <= limit),
+        row("Typing to result in the page", "typing, in the page", "ms", "", lambda *_: None),
         row("First visit, on the wire", "kB", "kB", "50 kB", lambda a, _: a <= 50),
         row("First visit, section visible", "visible", "ms", "3x Shiny", lambda a, b: 3 * a <= b),
         row("First visit, layout shift", "shift", "", "none", lambda a, _: a == 0),

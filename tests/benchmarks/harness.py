@@ -17,7 +17,7 @@ class Row:
     met: bool | None = None
 
     def __str__(self):
-        value = f"{self.value:,.0f}" if self.value >= 100 else f"{self.value:.3g}"
+        value = f"{self.value:,.0f}" if self.value >= 1000 else f"{self.value:.4g}"
         verdict = {True: " (met)", False: " (MISSED)", None: ""}[self.met]
         return f"| {self.what} | {value} {self.unit} | {self.beside} | {self.target}{verdict} |"
 
