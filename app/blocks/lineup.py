@@ -12,7 +12,8 @@ from app.blocks.figure import BinCount, Figure, Predictions, address, next_seed,
 from app.calibration.bins import Strategy, reliability
 from app.content.prose import Prose
 from app.figures.chart import legend
-from app.figures.diagram import DIAGONAL_KEY, bin_rows, share, small_diagram
+from app.figures.diagram import DIAGONAL_KEY, bin_rows, small_diagram
+from app.pipeline.display import format_fixed
 
 
 @register
@@ -67,7 +68,7 @@ class Lineup(Predictions, Figure):
             "picked": picked,
             "dealt": action == "again",
             "real": real if picked or visit.show_keys else None,
-            "errors": [share(bins.ece) for bins in panels] if picked else (),
+            "errors": [format_fixed(bins.ece) for bins in panels] if picked else (),
             "address": address(seed=seed, pick=picked),
         }
 

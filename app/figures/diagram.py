@@ -10,7 +10,7 @@ from app.calibration.bins import Bins
 from app.figures.axes import Tone, unit_axis
 from app.figures.chart import DIGIT, NARROW, WIDE, Chart, Key
 from app.figures.marks import Bars, ByWidth, Dot, Dots, Label, Labels, Mark, Rules, Strip
-from app.pipeline.display import format_number
+from app.pipeline.display import format_fixed, format_number
 from app.words import plural
 
 DIAGONAL = Rules([((0, 0), (1, 1))], "probability", dashes="5 5")
@@ -44,7 +44,11 @@ def bin_rows(bins: Bins) -> list[BinRow]:
     for i, count in enumerate(bins.counts.tolist()):
         span = f"[{edges[i]}, {edges[i + 1]}{']' if i == len(bins.counts) - 1 else ')'}"
         means = (
-            [share(bins.mean_p[i]), share(bins.frequency[i]), interval(bins.low[i], bins.high[i])]
+            [
+                format_fixed(bins.mean_p[i]),
+                format_fixed(bins.frequency[i]),
+                interval(bins.low[i], bins.high[i]),
+            ]
             if count
             else []
         )
@@ -52,14 +56,8 @@ def bin_rows(bins: Bins) -> list[BinRow]:
     return rows
 
 
-def share(value: float) -> str:
-    """Three decimals, so that columns align, unless that would pass for exactly 0 or 1."""
-    text = f"{value:.3f}"
-    return format_number(value, 2) if float(text) in (0, 1) and value not in (0, 1) else text
-
-
 def interval(low: float, high: float) -> str:
-    return f"{share(low)} to {share(high)}"
+    return f"{format_fixed(low)} to {format_fixed(high)}"
 
 
 def describe(bins: Bins) -> str:
@@ -129,7 +127,7 @@ def _points(bins: Bins, tone: Tone, largest: float, *, intervals: bool) -> list[
             x,
             y,
             2.5 + (largest - 2.5) * math.sqrt(bins.counts[i] / most),
-            f"{bins.positives[i]:,} of {bins.counts[i]:,}, at mean probability {share(x)}",
+            f"{bins.positives[i]:,} of {bins.counts[i]:,}, at mean probability {format_fixed(x)}",
         )
         for x, y, i in points
     ]

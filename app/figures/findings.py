@@ -16,9 +16,9 @@ from app.figures.diagram import (
     describe,
     diagram,
     interval,
-    share,
     small_diagram,
 )
+from app.pipeline.display import format_fixed
 from app.words import shortened
 
 
@@ -53,8 +53,8 @@ def _group(sample: Sample, name: str, count: int, strategy: Strategy) -> Mapping
         "count": f"{len(rows):,}",
         "headline": report.headline(result),
         "miscalibrated": result.is_miscalibrated,
-        "mean_p": share(result.overall.stated),
-        "frequency": share(result.overall.observed),
+        "mean_p": format_fixed(result.overall.stated),
+        "frequency": format_fixed(result.overall.observed),
         "interval": interval(*result.overall.interval),
         "brier": report.score_text(result.brier),
         "chart": small_diagram(result.bins, describe(result.bins)),

@@ -9,8 +9,8 @@ import numpy as np
 
 from app.calibration.audit import Audit
 from app.calibration.bins import Bins
-from app.figures.diagram import bin_rows, interval, share
-from app.pipeline.display import format_number
+from app.figures.diagram import bin_rows, interval
+from app.pipeline.display import format_fixed, format_number
 from app.words import plural
 
 VAGUE = 0.15
@@ -110,10 +110,9 @@ def rows_used(used: int, skipped: int, left_out: int) -> str:
 
 
 def score_text(value: float) -> str:
-    """Four decimals, so that columns align, unless that would pass for exactly 0 or 1."""
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else "infinite"
-    return format_number(value, 2) if 0 < value < 1e-4 or 0.9999 < value < 1 else f"{value:.4f}"
+    return format_fixed(value, 4)
 
 
 def _reach(bins: Bins) -> float:
@@ -130,17 +129,17 @@ def _on_average(audit: Audit) -> str:
     overall, confidence = audit.overall, audit.confidence
     verdict = "is more than chance explains" if overall.surprising else "could be chance"
     text = (
-        f"The mean probability is {share(overall.stated)}, and the observed frequency is "
-        f"{share(overall.observed)} ({overall.happened:,} of {overall.count:,}; 95% Wilson "
+        f"The mean probability is {format_fixed(overall.stated)}, and the observed frequency is "
+        f"{format_fixed(overall.observed)} ({overall.happened:,} of {overall.count:,}; 95% Wilson "
         f"interval {interval(*overall.interval)})."
     )
-    if share(overall.stated) != share(overall.observed):
+    if format_fixed(overall.stated) != format_fixed(overall.observed):
         text += f" That gap {verdict}."
     if confidence and confidence.surprising:
         text += (
-            f" The model gave the outcome that it favoured {share(confidence.stated)} on average, "
-            f"and that outcome came with frequency {share(confidence.observed)}. Chance does not "
-            "readily explain this."
+            f" The model gave the outcome that it favoured {format_fixed(confidence.stated)} on "
+            f"average, and that outcome came with frequency {format_fixed(confidence.observed)}. "
+            "Chance does not readily explain this."
         )
     return text
 
@@ -169,8 +168,9 @@ def _by_bin(audit: Audit) -> str:
         f"{plural(count, 'bin')} {'strays' if count == 1 else 'stray'} further than chance "
         f"allows, given how many were looked at. The {'widest such ' * (count > 1)}gap is in "
         f"{row.span}: mean probability {row.mean_p}, frequency {row.frequency} "
-        f"({row.positives} of {row.count}). Over all the bins the mean gap is {share(bins.ece)}; "
-        "whether that matters depends on what the probabilities are used for."
+        f"({row.positives} of {row.count}). Over all the bins the mean gap is "
+        f"{format_fixed(bins.ece)}; whether that matters depends on what the probabilities are "
+        "used for."
     )
 
 
@@ -182,7 +182,7 @@ def _ranking(audit: Audit) -> str:
         return f"With only {plural(rarer, 'case')} of the rarer outcome, the AUC says little."
     text = (
         "Ranking is a separate skill. In this sample, a positive row outranks a negative one "
-        f"with frequency {share(audit.auc)}, ties counting half."
+        f"with frequency {format_fixed(audit.auc)}, ties counting half."
     )
     if audit.auc < BACKWARDS:
         text += " That is below guessing: check that the probabilities are for the positive label."

@@ -51,6 +51,12 @@ def format_number(value: Any, digits: int = SIGNIFICANT_DIGITS) -> str:
     return f"{number:.{decimals}f}".rstrip("0").rstrip(".")
 
 
+def format_fixed(value: float, decimals: int = 3) -> str:
+    """With so many decimals, so that columns align, unless that would pass for exactly 0 or 1."""
+    text = f"{value:.{decimals}f}"
+    return format_number(value, 2) if float(text) in (0, 1) and value not in (0, 1) else text
+
+
 def format_percent(share: float, decimals: int = 2) -> str:
     """Never rounded to 0% or 100% unless it is."""
     rounded, step = round(100 * share, decimals), 10.0**-decimals

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from app.calibration.bins import reliability
 from app.figures.axes import fitted_axis
 from app.figures.bars import Bar, bar_chart
-from app.figures.diagram import bin_rows, describe, diagram, share
-from app.pipeline.display import format_percent
+from app.figures.diagram import bin_rows, describe, diagram
+from app.pipeline.display import format_fixed, format_percent
 
 BINS = reliability([0.1, 0.8, 0.8, 0.8, 0.8], [0, 1, 0, 1, 0], 4)
 MARKUP = '<script>"&'
@@ -56,7 +56,12 @@ def test_close_edges_get_enough_digits_to_differ():
 
 
 def test_nothing_is_rounded_to_look_certain():
-    assert [share(x) for x in (0, 1e-5, 0.99999, 1)] == ["0.000", "1e-5", "0.99999", "1.000"]
+    assert [format_fixed(x) for x in (0, 1e-5, 0.99999, 1)] == [
+        "0.000",
+        "1e-5",
+        "0.99999",
+        "1.000",
+    ]
     assert [format_percent(x) for x in (1e-9, 0.1808, 1 - 1e-9)] == [
         "under 0.01%",
         "18.08%",
