@@ -34,6 +34,14 @@
     });
   });
 
+  // A download leaves the page as it was. Whichever group is chosen, it holds all who had no link.
+  each("[data-makes-links]", (form) =>
+    form.addEventListener("formdata", () => {
+      each("[data-once-linked]", (cell) => (cell.textContent = cell.dataset.onceLinked));
+      form.querySelector("[value=new]")?.remove();
+    }),
+  );
+
   each("[data-continues]", (form) => form.requestSubmit());
 
   each("[data-forgets]", () => document.dispatchEvent(new Event("eighty:left")));

@@ -62,7 +62,9 @@ def test_an_instructor_goes_from_a_link_to_grades(server, new_page):
     roster = {"name": "roster.csv", "mimeType": "text/csv", "buffer": ROSTER.encode("utf-16")}
     page.get_by_label("Roster file").set_input_files(roster)
     press(page, "Import")
+    expect(page.get_by_role("cell", name="No link yet")).to_have_count(3)
     links = download(page, "Download links")
+    expect(page.get_by_role("cell", name="Has a link")).to_have_count(3)
 
     answer(learner, server, "0.5")
     sign_in(learner, links[1]["Link"])
@@ -74,6 +76,14 @@ def test_an_instructor_goes_from_a_link_to_grades(server, new_page):
         until = datetime.now(UTC) + timedelta(hours=hours_after_utc)
         page.get_by_label("Cut-off, if any (Asia/Tokyo)").fill(f"{until:%Y-%m-%dT%H:%M}")
         assert download(page, "Download grades")[1]["Score"] == score
+
+
+def test_links_for_latecomers_are_offered_until_they_are_downloaded(server, teacher, page):
+    teacher.enrol("Name\nLate Comer")
+    sign_in(page, instructor_link(server))
+    page.goto(f"{server.url}{teacher.home}roster")
+    assert [row["Name"] for row in download(page, "Download links")] == ["Late Comer"]
+    expect(page.get_by_label("Links for")).to_have_value("all")
 
 
 def test_a_link_can_be_used_without_javascript(teacher, new_page):

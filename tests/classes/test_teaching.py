@@ -201,3 +201,15 @@ def test_no_grades_are_given_without_a_lesson_that_is_broken(app, teacher, write
     assert "second has errors" in text_of(teacher.get(teacher.home))
     assert teacher.get(f"{teacher.home}grades.csv").status_code == 503
     assert sheet(teacher.get(f"{teacher.home}grades.csv?lesson=demo"))
+
+
+def test_changes_that_leave_little_to_see_are_acknowledged(teacher):
+    ada, sure = teacher.page_of("Ada"), {"sure": "on"}
+    for address, fields, said in [
+        (ada, {"name": "Ada"}, "Saved."),
+        (f"{ada}/link/revoke", {}, "stopped working"),
+        (f"{ada}/erase", sure, "The learner is erased"),
+        (f"{teacher.home}links/revoke", sure, "stopped working"),
+        (f"{teacher.home}delete", sure, "The class is erased"),
+    ]:
+        assert said in teacher.post(address, data=fields).text

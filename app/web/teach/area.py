@@ -11,6 +11,13 @@ from app.web.services import services
 
 MAX_UPLOAD = 5_000_000
 
+DONE = {
+    "class-erased": "The class is erased, with all its learners' work.",
+    "learner-erased": "The learner is erased, with all their work.",
+    "revoked": "Every earlier link has stopped working, and those who used one are signed out.",
+    "saved": "Saved.",
+}
+
 blueprint = Blueprint("teach", __name__, url_prefix="/teach")
 blueprint.add_app_template_filter(iso_time)
 
@@ -21,6 +28,12 @@ def admit_only_instructors() -> ResponseReturnValue | None:
         return render_template("teach/closed.html"), 403
     request.max_content_length = request.max_form_memory_size = MAX_UPLOAD
     return None
+
+
+@blueprint.context_processor
+def say_what_was_done() -> dict[str, str]:
+    """A change redirects with `?done=`, since its page may otherwise look as it did before."""
+    return {"acknowledgement": DONE.get(request.args.get("done", ""), "")}
 
 
 def find_class(class_id: str) -> Class:

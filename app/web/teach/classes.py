@@ -24,14 +24,14 @@ def create_class() -> ResponseReturnValue:
 @blueprint.post("/classes/<class_id>/rename")
 def rename_class(class_id: str) -> ResponseReturnValue:
     services().records.classes.rename(find_class(class_id).id, _class_name())
-    return redirect(url_for(".roster", class_id=class_id), 303)
+    return redirect(url_for(".roster", class_id=class_id, done="saved"), 303)
 
 
 @blueprint.post("/classes/<class_id>/delete")
 def delete_class(class_id: str) -> ResponseReturnValue:
     require_confirmation()
     services().records.classes.delete(find_class(class_id).id)
-    return redirect(url_for(".home"), 303)
+    return redirect(url_for(".home", done="class-erased"), 303)
 
 
 @blueprint.get("/classes/<class_id>/roster")
@@ -77,7 +77,7 @@ def revoke_class_links(class_id: str) -> ResponseReturnValue:
     require_confirmation()
     records = services().records
     records.access.revoke(*(p.id for p in records.classes.people(find_class(class_id).id)))
-    return redirect(url_for(".roster", class_id=class_id), 303)
+    return redirect(url_for(".roster", class_id=class_id, done="revoked"), 303)
 
 
 def _class_name() -> str:

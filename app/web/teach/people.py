@@ -34,7 +34,7 @@ def edit_person(person_id: str) -> ResponseReturnValue:
         services().records.classes.edit(find_person(person_id), details)
     except RosterError as error:
         return person_page(person_id, error=str(error), typed=details), 400
-    return redirect(url_for(".person_page", person_id=person_id), 303)
+    return redirect(url_for(".person_page", person_id=person_id, done="saved"), 303)
 
 
 @blueprint.post("/people/<person_id>/link")
@@ -46,7 +46,7 @@ def make_person_link(person_id: str) -> str:
 @blueprint.post("/people/<person_id>/link/revoke")
 def revoke_person_links(person_id: str) -> ResponseReturnValue:
     services().records.access.revoke(find_person(person_id).id)
-    return redirect(url_for(".person_page", person_id=person_id), 303)
+    return redirect(url_for(".person_page", person_id=person_id, done="revoked"), 303)
 
 
 @blueprint.post("/people/<person_id>/erase")
@@ -54,4 +54,4 @@ def erase_person(person_id: str) -> ResponseReturnValue:
     require_confirmation()
     person = find_person(person_id)
     services().records.classes.remove(person)
-    return redirect(url_for(".roster", class_id=person.class_id), 303)
+    return redirect(url_for(".roster", class_id=person.class_id, done="learner-erased"), 303)
