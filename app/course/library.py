@@ -19,8 +19,8 @@ class Library:
     """Only a lesson that passes the full check is offered; until then the last good one stays.
 
     A lesson that is on the shelf and has not changed is offered at once, and checked again at the
-    first refresh. Where no code can run, or the wasm sandbox is still preparing, a lesson is
-    offered on the other checks alone, and its code is checked as soon as it can be.
+    first refresh. Where no code can run, or a new lesson finds the wasm sandbox still preparing,
+    it is offered on the other checks alone, and its code is checked as soon as it can be.
     """
 
     def __init__(
@@ -29,6 +29,8 @@ class Library:
         self.lessons: Mapping[str, Lesson] = {}
         self.errors: Mapping[str, tuple[Located, ...]] = {}
         """Why the latest save of a lesson is not the one on offer."""
+        self.refreshed = threading.Event()
+        """Set once the watcher has been round."""
         self._folder = folder
         self._sandbox = sandbox
         self._shelf = shelf
@@ -38,6 +40,8 @@ class Library:
         """On offer, though their code has not run on this server."""
         self._lock = threading.Lock()
         self._closed = threading.Event()
+        if shelf:
+            shelf.tidy()
         self._take_up_all([file for file in lesson_files(folder) if not self._unshelve(file)], ())
         self._watcher = threading.Thread(target=self._watch, args=(interval,), daemon=True)
         self._watcher.start()
@@ -62,13 +66,12 @@ class Library:
                     self._prove(self.lessons[name])
 
     def _watch(self, interval: float) -> None:
-        if self._shelf:
-            self._shelf.tidy()
         while not self._closed.wait(interval):
             try:
                 self.refresh()
             except Exception:
                 log.exception("The lessons could not be reloaded; trying again.")
+            self.refreshed.set()
 
     def _unshelve(self, file: Path) -> bool:
         """Offer the version on the shelf, and say whether it is the latest."""
@@ -100,8 +103,10 @@ class Library:
         elif offered and offered.version == lesson.version and name not in self._unproved:
             self._shelve(lesson)
             self._publish(name, offered)
-        elif self._settled_state(patient) == "ready":
+        elif (state := self._settled_state(patient)) == "ready":
             self._prove(lesson)
+        elif state == "preparing" and name in self._good:
+            self._signatures[name] = frozenset()  # The next refresh waits for the sandbox.
         else:
             self._unproved.add(name)
             self._publish(name, lesson)

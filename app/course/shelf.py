@@ -13,6 +13,7 @@ from pathlib import Path
 import app
 from app.course.folders import Signature, signature
 from app.course.lesson import Lesson
+from app.files import cache_folder
 
 log = logging.getLogger("eighty")
 
@@ -25,6 +26,10 @@ class Shelf:
     """
 
     def __init__(self, folder: Path) -> None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        status = folder.stat()
+        if sys.platform != "win32" and (status.st_uid != os.geteuid() or status.st_mode & 0o077):
+            raise PermissionError(f"{folder} is not this user's alone.")
         self._folder = folder
         packages = sorted(one.name for path in sys.path for one in Path(path).glob("*.dist-info"))
         self._code = _digest(sys.version, packages, sorted(signature(Path(app.__file__).parent)))
@@ -45,7 +50,6 @@ class Shelf:
         file = lesson.document.path
         try:
             content = self._label(file) + pickle.dumps((lesson, files), pickle.HIGHEST_PROTOCOL)
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
                 Path(scratch, "new").write_bytes(content)
                 Path(scratch, "new").replace(self._place(file))
@@ -57,12 +61,12 @@ class Shelf:
             self._place(lesson.document.path).unlink()
 
     def tidy(self) -> None:
-        """A lesson's copy, with its answer keys, goes when its folder has gone."""
+        """A lesson's copy, with its answer keys, goes when its file has gone."""
         for place in self._folder.glob("*.pickle"):
             with suppress(OSError, ValueError, TypeError):
                 with place.open("rb") as kept:
                     source, _ = json.loads(kept.readline())
-                if not Path(source).parent.exists():
+                if not Path(source).exists():
                     place.unlink()
 
     def _place(self, file: Path) -> Path:
@@ -70,6 +74,15 @@ class Shelf:
 
     def _label(self, file: Path) -> bytes:
         return f"{json.dumps([os.fspath(file.absolute()), self._code])}\n".encode()
+
+
+def open_shelf() -> Shelf | None:
+    """The shelf in the user's cache, if they have a home and a private folder can be had there."""
+    try:
+        return Shelf(cache_folder() / "lessons")
+    except (OSError, RuntimeError) as error:
+        log.debug("Doing without a shelf: %r", error)
+        return None
 
 
 def _digest(*facts: object) -> str:

@@ -1,6 +1,5 @@
 """Builds the app."""
 
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from flask import Flask
@@ -21,15 +20,13 @@ def create_app(
     settings: Settings,
     preview_token: str = "",
     sandbox: Sandbox | None = None,
-    cache: Path | None = None,
+    shelf: Shelf | None = None,
 ) -> Flask:
     """An app whose requests wait, if they need the records, for `Services.open_records`.
 
     With a `preview_token`, this is an author's own server, which shows keys and errors.
-    In the folder `cache` it keeps what makes the next start quick.
     """
     sandbox = sandbox or Sandbox(settings.sandbox)
-    shelf = Shelf(cache / "lessons") if cache else None
     library = Library(settings.lessons, sandbox, 0.1 if preview_token else 1, shelf)
 
     app = Flask("eighty", template_folder=TEMPLATES, static_folder=None, root_path=str(TEMPLATES))

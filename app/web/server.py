@@ -10,17 +10,15 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 from granian.server import MTServer
 
-from app.files import cache_folder
 from app.sandbox import MOST_RUNS, Sandbox
 from app.settings import Settings, SettingsError
 from app.web.turns import TakingTurns
@@ -28,6 +26,7 @@ from app.web.turns import TakingTurns
 if TYPE_CHECKING:
     from flask import Flask
 
+    from app.course.library import Library
     from app.web.services import Services
 
 THREADS = MOST_RUNS + 32
@@ -43,18 +42,8 @@ class _OneProcess(MTServer):
     With no supervising process, imports are paid for once and nothing can outlive a kill.
     """
 
-    once_started: Callable[[], None]
-
     def _check_gil(self) -> None:
         pass
-
-    def startup(self, spawn_target: Any, target_loader: Any) -> None:
-        super().startup(spawn_target, target_loader)  # type: ignore[no-untyped-call]
-        try:
-            self.once_started()
-        except BaseException:
-            self.shutdown()  # type: ignore[no-untyped-call]
-            raise
 
 
 def serve(settings: Settings, preview_token: str = "") -> None:
@@ -100,17 +89,6 @@ def _answer(settings: Settings, address: str, preview_token: str, announce: bool
     gc.disable()
     app = _load_app(settings, preview_token)
     services: Services = app.extensions["services"]
-
-    def finish_starting() -> None:
-        """What a first visit to the catalogue can do without."""
-        services.open_records()
-        services.sandbox.start()
-        gc.freeze()
-        gc.enable()
-        threading.Thread(target=_settle, args=(services,), daemon=True).start()
-        if announce:
-            threading.Thread(target=_announce, args=(settings, preview_token), daemon=True).start()
-
     server = _OneProcess(
         "eighty",
         address=address,
@@ -122,7 +100,24 @@ def _answer(settings: Settings, address: str, preview_token: str, announce: bool
         backlog=4096,
         log_level=LogLevels.error,
     )
-    server.once_started = finish_starting
+    failures: list[Exception] = []
+
+    def finish_starting() -> None:
+        """What a first visit to the catalogue can do without."""
+        try:
+            services.open_records()
+        except Exception as error:
+            failures.append(error)
+            server.signal_handler_interrupt()  # type: ignore[no-untyped-call]
+            return
+        services.sandbox.start()
+        gc.freeze()
+        gc.enable()
+        if announce:
+            _announce(settings, preview_token)
+        _freeze_lessons(services.library)
+
+    server.on_startup(threading.Thread(target=finish_starting, daemon=True).start)
     if sys.platform != "win32":  # Granian would take a closed terminal as a call to reload.
         hang_up = signal.getsignal(signal.SIGHUP)
         server.on_startup(lambda: signal.signal(signal.SIGHUP, hang_up))
@@ -130,21 +125,23 @@ def _answer(settings: Settings, address: str, preview_token: str, announce: bool
         server.serve(target_loader=lambda: TakingTurns(app), wrap_loader=False)
     finally:
         services.close()
+    if failures:
+        raise failures[0]
 
 
 def _load_app(settings: Settings, preview_token: str) -> "Flask":
     # Lessons' arrays are small, and numpy's helper threads would only spin beside the requests.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from app.course.shelf import open_shelf
     from app.web.factory import create_app
 
     sandbox = Sandbox(settings.sandbox, start=False)
-    return create_app(settings, preview_token, sandbox, None if preview_token else cache_folder())
+    return create_app(settings, preview_token, sandbox, None if preview_token else open_shelf())
 
 
-def _settle(services: "Services") -> None:
-    """Once the first visitors have their pages, check what came from the shelf, and keep that."""
-    time.sleep(1)
-    services.library.refresh()
+def _freeze_lessons(library: "Library") -> None:
+    """The first refresh loads much that stays: the YAML reader, Markdown and the answer keys."""
+    library.refreshed.wait()
     gc.collect()
     gc.freeze()
 

@@ -1,10 +1,10 @@
 """Starting again with the lessons that passed last time."""
 
 import os
-import shutil
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from unittest.mock import Mock
 
 import pytest
 
@@ -16,7 +16,6 @@ from app.sandbox import Sandbox
 from app.settings import Settings
 from app.web.factory import create_app
 from tests.lessons import lesson_with
-from tests.support import wait_until
 
 GOOD = lesson_with('- {type: example, id: e, code: print(1), prints: "1"}')
 
@@ -85,7 +84,7 @@ def test_a_lesson_whose_code_never_ran_is_not_shelved(start, write_lesson, tmp_p
     stopped = Sandbox(start=False)
     stopped.close()
     assert list(start(write_lesson(GOOD), stopped).lessons) == ["demo"]
-    assert not (tmp_path / "shelf").exists()
+    assert not any((tmp_path / "shelf").iterdir())
 
 
 def test_another_version_of_eighty_reads_the_lesson_anew(start, write_lesson, reads, monkeypatch):
@@ -105,23 +104,49 @@ def test_a_shelf_that_was_cut_short_is_done_without(start, write_lesson, tmp_pat
     assert list(start(lessons).lessons) == ["demo"]
 
 
-def test_a_shelf_that_cannot_be_written_is_done_without(start, write_lesson, tmp_path):
-    (tmp_path / "shelf").touch()
-    assert list(start(write_lesson(GOOD)).lessons) == ["demo"]
+def test_a_shelf_that_cannot_be_written_is_done_without(write_lesson, tmp_path, sandbox):
+    gone = Shelf(tmp_path / "shelf")
+    (tmp_path / "shelf").rmdir()
+    with closing(Library(write_lesson(GOOD), sandbox, 3600, gone)) as library:
+        assert list(library.lessons) == ["demo"]
 
 
-def test_a_copy_is_private_and_goes_with_its_lesson(start, write_lesson, tmp_path):
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes.")
+def test_there_is_no_shelf_where_others_could_reach_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(shelf, "cache_folder", lambda: tmp_path)
+    assert shelf.open_shelf()
+    (tmp_path / "lessons").chmod(0o777)
+    assert shelf.open_shelf() is None
+
+
+@pytest.mark.parametrize("error", [RuntimeError("No home."), PermissionError()])
+def test_there_is_no_shelf_without_a_cache_folder(monkeypatch, error):
+    monkeypatch.setattr(shelf, "cache_folder", Mock(side_effect=error))
+    assert shelf.open_shelf() is None
+
+
+def test_a_copy_goes_with_its_lesson(start, write_lesson, tmp_path):
     lessons = write_lesson(GOOD)
     start(lessons)
-    assert os.name != "posix" or (tmp_path / "shelf").stat().st_mode & 0o077 == 0
-    shutil.rmtree(lessons / "demo")
+    (lessons / "demo/lesson.yaml").unlink()
     assert not start(lessons).lessons
-    assert wait_until(lambda: not any((tmp_path / "shelf").iterdir()))
+    assert not any((tmp_path / "shelf").iterdir())
+
+
+def test_an_edit_waits_behind_the_last_good_version_while_wasm_prepares(start, write_lesson):
+    lessons = write_lesson(GOOD)
+    start(lessons)
+    write_lesson(GOOD.replace("Demo", "Edited"))
+    with Sandbox("wasm") as wasm:
+        library = start(lessons, wasm)
+        assert library.lessons["demo"].title == "Demo" or wasm.status.state == "ready"
+        library.refresh()
+        assert library.lessons["demo"].title == "Edited"
 
 
 def test_the_shipped_lessons_look_the_same_from_the_shelf(tmp_path, sandbox, reads):
     def pages():
-        app = create_app(Settings(data=tmp_path / "data"), "", sandbox, tmp_path / "cache")
+        app = create_app(Settings(data=tmp_path / "data"), "", sandbox, Shelf(tmp_path / "shelf"))
         services, client = app.extensions["services"], app.test_client()
         services.library.close()
         services.open_records()
@@ -136,13 +161,13 @@ def test_the_shipped_lessons_look_the_same_from_the_shelf(tmp_path, sandbox, rea
 
 def test_the_catalogue_is_served_from_the_shelf_without_the_slow_imports(start, tmp_path):
     start(LESSONS)
-    (tmp_path / "shelf").rename(tmp_path / "lessons")
     script = """
 import pathlib, sys
+from app.course.shelf import Shelf
 from app.sandbox import Sandbox
 from app.settings import Settings
 from app.web.factory import create_app
-app = create_app(Settings(), "", Sandbox(start=False), pathlib.Path(sys.argv[1]))
+app = create_app(Settings(), "", Sandbox(start=False), Shelf(pathlib.Path(sys.argv[1], "shelf")))
 print(app.test_client().get("/").text.count(">Start<"))
 print(*{"sqlalchemy", "ruamel.yaml", "markdown_it", "latex2mathml", "pyarrow"} & set(sys.modules))
 """

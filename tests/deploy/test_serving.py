@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -109,6 +110,15 @@ def test_a_request_waits_for_the_records_to_open(lessons, tmp_path, sandbox, fol
         with suppress(SettingsError):
             services.open_records()
         assert waiting.result().status_code == status
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot send Ctrl+C to one process.")
+def test_ctrl_c_stops_a_server_that_is_waiting_for_its_database(serve, lessons):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"postgresql://eighty@127.0.0.1:{silent.getsockname()[1]}/eighty?connect_timeout=600"
+        server = serve(lessons, path="/", EIGHTY_DATABASE_URL=url)
+        server.process.send_signal(signal.SIGINT)
+        assert (server.process.wait(60), server.log) == (0, "")
 
 
 def test_a_missing_lessons_folder_gets_one_sentence(tmp_path):
