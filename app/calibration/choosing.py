@@ -10,9 +10,12 @@ from app.tables.cells import is_missing, to_number
 from app.tables.layout import Row, TableError
 from app.words import quoted
 
+_TELLING = 20
+"""Fewer rows may all be called right by luck."""
 _PROBABILITY = re.compile(r"prob|pred|score|conf|forecast|risk|chance|^p(_|$)", re.IGNORECASE)
 _NEGATIVE_CLASS = re.compile(r"(?<!\d)0$|neg|false|(?<![a-z])no$", re.IGNORECASE)
 _OUTCOME = re.compile(r"outcome|label|true|truth|actual|obs|target|won|fail|^y$", re.IGNORECASE)
+_MODELS_CALL = re.compile(r"pred|guess|forecast|(^y|[_ ])hat$", re.IGNORECASE)
 
 
 def find_column(names: Row, wanted: str) -> int:
@@ -48,13 +51,21 @@ def guess_columns(names: Row, rows: Sequence[Row]) -> tuple[int, int]:
         named, negative = _PROBABILITY.search(names[i]), _NEGATIVE_CLASS.search(names[i])
         return fits and has_fractions, bool(named), fits, not negative
 
+    def follows_the_probability(i: int) -> bool:
+        """As the model's own calls do: one value from 0.5 up, and another below."""
+        numbers = ((to_number(row[probability]), row[i]) for row in rows)
+        pairs = [(p >= 0.5, cell) for p, cell in numbers if p is not None]
+        return len(pairs) >= _TELLING and len(set(pairs)) == len(dict(pairs)) == 2
+
     def as_outcome(i: int) -> tuple[int, ...]:
         commonest = dict(Counter(map(canonical, cells[i])).most_common(2))
         return (
             sum(commonest.values()) > 0.9 * len(cells[i]),
+            not _MODELS_CALL.search(names[i]),
             bool(_OUTCOME.search(names[i])),
             len(commonest) == 2,
             commonest.keys() <= POSITIVE | NEGATIVE,
+            not follows_the_probability(i),
             # `home_prob` goes with `home_won`, not with `away_won`.
             SequenceMatcher(None, names[i][:40], names[probability][:40]).find_longest_match().size,
         )

@@ -70,14 +70,14 @@ def describe(bins: Bins) -> str:
     held = f" of {sizes} each" if len(filled) > 1 else ""
     empty = f", and {size - len(filled)} empty" if len(filled) < size else ""
     strays = [
-        f"wholly {side} it in {count}"
+        f"{count} {'lies' if count == 1 else 'lie'} wholly {side} it"
         for side, count in (("above", above), ("below", below))
         if count
     ]
-    reach = f"reaches the diagonal in {len(filled) - above - below} of {len(filled)}"
+    reach = f"Intervals that reach the diagonal: {len(filled) - above - below} of {len(filled)}"
     return (
         f"{plural(total, 'prediction')} in {plural(len(filled), 'bin')}{held}{empty}. "
-        f"The interval {reach}{', and lies ' if strays else ''}{' and '.join(strays)}."
+        f"{'; '.join([reach, *strays])}."
     )
 
 

@@ -10,11 +10,13 @@ import numpy as np
 from app.calibration.audit import Audit
 from app.calibration.bins import Bins
 from app.figures.diagram import bin_rows, interval
-from app.pipeline.display import format_fixed, format_number
+from app.pipeline.display import format_fixed, format_number, format_percent
 from app.words import plural
 
 VAGUE = 0.15
 """Bins whose intervals reach further than this either way say little."""
+ENOUGH = 100
+"""So many rows say something, if the bins are few."""
 BACKWARDS = 0.4
 """An AUC below this suggests that the probabilities are those of the other outcome."""
 FEW = 10
@@ -137,9 +139,9 @@ def _on_average(audit: Audit) -> str:
         text += f" That gap {verdict}."
     if confidence and confidence.surprising:
         text += (
-            f" The model gave the outcome that it favoured {format_fixed(confidence.stated)} on "
-            f"average, and that outcome came with frequency {format_fixed(confidence.observed)}. "
-            "Chance does not readily explain this."
+            f" On average the model was {format_percent(confidence.stated, 1)} sure of the "
+            f"likelier outcome, and it was right {format_percent(confidence.observed, 1)} of the "
+            "time. Chance does not readily explain this."
         )
     return text
 
@@ -157,10 +159,12 @@ def _certainty(audit: Audit) -> str:
 def _by_bin(audit: Audit) -> str:
     bins = audit.bins
     if not audit.stray_bins:
+        is_spread_thin = _reach(bins) > VAGUE and audit.overall.count >= ENOUGH
         return (
             "No single bin strays further than chance allows, given how many were looked at. That "
             "is no proof of calibration: a typical bin's frequency is known only to within about "
             f"{format_number(float(f'{_reach(bins):.2g}'))}."
+            f"{' With fewer bins, each would say more.' * is_spread_thin}"
         )
     worst = max(audit.stray_bins, key=lambda i: abs(bins.frequency[i] - bins.mean_p[i]))
     row, count = bin_rows(bins)[worst], len(audit.stray_bins)
@@ -181,9 +185,14 @@ def _ranking(audit: Audit) -> str:
     if rarer < FEW:
         return f"With only {plural(rarer, 'case')} of the rarer outcome, the AUC says little."
     text = (
-        "Ranking is a separate skill. In this sample, a positive row outranks a negative one "
-        f"with frequency {format_fixed(audit.auc)}, ties counting half."
+        f"Ranking is a separate skill. The AUC is {format_fixed(audit.auc)}: that is how often a "
+        "positive row has a higher probability than a negative one."
     )
+    if audit.confidence and audit.confidence.observed == 1:
+        text += (
+            " Every call is right: check that the outcome column holds what happened, and not the "
+            "model's own predicted label."
+        )
     if audit.auc < BACKWARDS:
         text += " That is below guessing: check that the probabilities are for the positive label."
     return text

@@ -23,8 +23,8 @@ def run(text, *options):
     return CliRunner().invoke(main, arguments, input=text)
 
 
-def audit_of(p, y):
-    return audit(np.array(p, float), np.array(y, float))
+def audit_of(p, y, *bins):
+    return audit(np.array(p, float), np.array(y, float), *bins)
 
 
 @pytest.mark.parametrize("size", [4, 30, 2000])
@@ -129,3 +129,17 @@ def test_many_near_certain_predictions_that_came_true_are_enough_data():
 def test_the_other_outcomes_probabilities_are_not_called_overconfident():
     backwards = audit_of(np.tile([0.9, 0.1], 50), np.tile([0, 1], 50))
     assert report.headline(backwards) == "The probabilities point the wrong way"
+
+
+def test_outcomes_that_only_repeat_the_models_calls_are_queried():
+    p = np.linspace(0.01, 0.99, 100)
+    assert "own predicted label" in " ".join(report.reading(audit_of(p, (p > 0.5) * 1.0)))
+    assert "own predicted label" not in " ".join(report.reading(audit_of(p, np.arange(100.0) % 2)))
+
+
+@pytest.mark.parametrize(("bins", "advised"), [(10, True), (2, False)])
+def test_fewer_bins_are_advised_when_enough_rows_are_spread_thin(bins, advised):
+    rng = np.random.default_rng(1)
+    p = rng.random(200)
+    reading = report.reading(audit_of(p, (rng.random(200) < p) * 1.0, bins))
+    assert ("With fewer bins" in " ".join(reading)) == advised

@@ -213,6 +213,14 @@ def test_the_likeliest_columns_are_offered():
     assert guess_columns(table.header, table.rows) == (4, 3)
 
 
+@pytest.mark.parametrize(
+    ("call", "truth"), [("pred_label", "true_label"), ("predicted_class", "churn"), ("b", "a")]
+)
+def test_the_models_own_call_is_not_offered_as_the_outcome(call, truth):
+    rows = [(str(i / 40), str(i % 2), str(int(i >= 20))) for i in range(40)]
+    assert guess_columns(("prob", truth, call), rows) == (0, 1)
+
+
 def test_a_probability_is_offered_with_its_own_sides_outcome():
     table = read_table(b"home_prob,away_prob,home_won,away_won\n0.7,0.3,1,0\n0.4,0.6,0,1\n")
     assert guess_columns(table.header, table.rows) == (0, 2)
