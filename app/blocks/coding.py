@@ -7,7 +7,8 @@ from app.blocks.base import Action, Fields, Interactive, Reply, Saved, View, Vis
 
 
 class Coding(Interactive):
-    draft_fields: ClassVar[tuple[str, ...]] = ("code",)
+    draft_fields: ClassVar[tuple[str, ...]] = ("code", "replaced")
+    """`replaced` is the code that Reset took away, kept so that it can come back."""
     safe_actions: ClassVar[tuple[str, ...]] = ("status",)
 
     @property
@@ -20,7 +21,11 @@ class Coding(Interactive):
         """What the editor holds before the learner changes it."""
 
     def editor(self, saved: Saved, visit: Visit) -> View:
-        return {"code": saved.draft.get("code", self.first_code), "status": visit.sandbox.status}
+        return {
+            "code": saved.draft.get("code", self.first_code),
+            "replaced": saved.draft.get("replaced"),
+            "status": visit.sandbox.status,
+        }
 
     @abstractmethod
     def attend(self, action: Action, saved: Saved, visit: Visit) -> Reply:
@@ -32,13 +37,12 @@ class Coding(Interactive):
         return Reply() if action.name == "status" else self.attend(action, saved, visit)
 
     def _reset(self, action: Action, saved: Saved, visit: Visit) -> Reply:
-        """The form carries the replaced code until it is next sent, so that it can come back."""
         typed = action.fields.get("code")
         if action.name == "undo":
-            code, replaced = action.fields.get("replaced", typed), ""
+            code, replaced = action.fields.get("replaced", typed), typed
         elif typed == self.first_code:
             code, replaced = typed, action.fields.get("replaced")
         else:
             code, replaced = self.first_code, typed
         view = {**self.view(saved, visit), "code": code, "replaced": replaced, "submitted": None}
-        return Reply(view, draft=Fields({"code": [code]}))
+        return Reply(view, draft=Fields({"code": [code], "replaced": [replaced]}))

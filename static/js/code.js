@@ -9,6 +9,11 @@
     field.dispatchEvent(new Event("input", { bubbles: true }));
   };
 
+  const offerUndo = (holder) => {
+    const [replaced, undo] = holder.closest("form").querySelector(".reset").children;
+    undo.hidden = ["", holder.dataset.firstCode].includes(replaced.value);
+  };
+
   const mount = async (holder) => {
     const { createEditor } = await import(holder.dataset.editor);
     if (!holder.isConnected || editors.has(holder)) return;
@@ -50,7 +55,10 @@
       editor.destroy();
       editors.delete(holder);
     }
-    event.target.querySelectorAll("[data-editor]").forEach(mount);
+    for (const holder of event.target.querySelectorAll("[data-editor]")) {
+      offerUndo(holder);
+      mount(holder);
+    }
     event.target.querySelectorAll("[data-preparing]").forEach(watch);
   });
 
@@ -60,6 +68,13 @@
     for (const part of ctx.block?.querySelectorAll(".results, .follow") ?? []) {
       part.toggleAttribute("data-morph-skip", helping);
       for (const news of part.querySelectorAll("[data-announce]")) delete news.dataset.announce;
+    }
+  });
+
+  // The editor draws only the lines in view, so paper gets a plain copy.
+  addEventListener("beforeprint", () => {
+    for (const holder of document.querySelectorAll("[data-editor]")) {
+      holder.dataset.printed = holder.querySelector("textarea").value;
     }
   });
 
@@ -75,7 +90,7 @@
     if (button === undo) reset.focus();
     else if (code === typed) return;
     replaced.value = typed;
-    undo.hidden = typed === holder.dataset.firstCode;
+    offerUndo(holder);
     setCode(holder, code);
   });
 }

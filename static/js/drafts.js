@@ -91,9 +91,11 @@
     const values = new URLSearchParams(fields);
     for (const name of names(form)) {
       const queue = values.getAll(name);
-      for (const control of [...form.elements].filter((one) => one.name === name)) {
+      const controls = [...form.elements].filter((one) => one.name === name);
+      for (const control of controls) {
         if (control.matches("[type=radio],[type=checkbox]")) control.checked = queue.includes(control.value);
-        else if (control.type !== "hidden") control.value = queue.shift() ?? "";
+        // A row of hidden fields stands for an order, and each belongs to its own item.
+        else if (control.type !== "hidden" || controls.length === 1) control.value = queue.shift() ?? "";
       }
     }
   };

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.helpers import until
 from tests.grading.support import RETURN_REPORT, report, shipped
 from tests.support import assert_accessible
 
@@ -113,6 +114,27 @@ def test_a_late_reply_does_not_undo_typing(editing):
     held[0].continue_()
     expect(editing.locator(".results").get_by_text("Visible cases passed")).to_be_visible()
     expect(field(editing)).to_have_value(SUM + "# more")
+
+
+@pytest.mark.parametrize("saved", [True, False], ids=["saved", "unsent"])
+def test_a_reset_can_be_undone_after_a_reload(editing, saved):
+    if not saved:
+        editing.route("**/*?block=*", lambda route: route.abort())
+    write(editing, "mine = 1")
+    button(editing, "Reset").click()
+    if saved:
+        until(editing, lambda: not editing.evaluate("localStorage.length"))
+    editing.reload()
+    button(editing, "Undo reset").click()
+    expect(editing.locator(".cm-content")).to_have_text("mine = 1")
+
+
+def test_every_line_of_long_code_is_printed(editing):
+    write(editing, "\n".join(f"line_{i} = {i}" for i in range(200)))
+    editing.evaluate("dispatchEvent(new Event('beforeprint'))")
+    editing.emulate_media(media="print")
+    expect(editing.locator(".cm-editor")).to_be_hidden()
+    assert editing.locator(".editor").bounding_box()["height"] > 200 * 16
 
 
 def test_reset_can_be_undone_by_button_or_by_key(editing):

@@ -95,6 +95,9 @@ def test_a_stale_tab_asks_before_it_replaces_a_newer_draft(page, site):
         type_code(page, "newer = 1")
     type_code(stale, "older = 1")
     expect(stale.locator(".block-notice")).to_contain_text("A newer draft was saved")
+    stale.set_viewport_size({"width": 1280, "height": 400})
+    stale.locator(".editor").evaluate("editor => editor.scrollIntoView()")
+    expect(stale.locator(".block-notice")).to_be_in_viewport()
     stale.get_by_role("link", name="Use the newer one").click()
     expect_code(stale, "newer = 1")
 
