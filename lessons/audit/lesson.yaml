@@ -168,7 +168,7 @@ sections:
         - **Discrimination**, DSC, is how far the recalibrated model beats the base rate.
         - **Uncertainty**, UNC, is the base rate's own score. It depends on the outcomes alone.
       - type: equation
-        title: Four sensors, each given {= sensor_p[0] }, of which {= sum(sensor_y) } failed
+        title: The first lesson's four sensors, each given {= sensor_p[0] }, of which {= sum(sensor_y) } failed
         left: \text{Brier}
         steps:
           - \text{MCB} - \text{DSC} + \text{UNC}
@@ -276,7 +276,7 @@ sections:
       - type: callout
         title: Sometimes no temperature is best
         text: |
-          Take four sensors, each given {= sensor_p[0] }, of which {= sum(sensor_y) } failed. The
+          Take the first lesson's four sensors, each given {= sensor_p[0] }, of which {= sum(sensor_y) } failed. The
           best probability for them is {= mean(sensor_y) }, which a rising temperature approaches
           but never reaches. An honest fit says so, where a careless one returns whatever huge
           number it stopped at.
@@ -446,6 +446,35 @@ sections:
         ```
 
         A file saved from a spreadsheet works too, and so do columns copied out of one.
+      - type: foldout
+        title: No model to hand?
+        text: |
+          Try the audit on these invented predictions. Select them all, and paste them below. Before you
+          look at the result, guess: can so few rows show that a model is too sure?
+
+          ```text
+          probability,outcome
+          0.99,1
+          0.02,0
+          0.97,0
+          0.95,1
+          0.01,1
+          0.98,1
+          0.04,0
+          0.96,0
+          0.03,0
+          0.99,1
+          0.05,1
+          0.97,1
+          0.02,0
+          0.98,0
+          0.06,0
+          0.94,1
+          0.03,1
+          0.01,0
+          0.96,1
+          0.04,0
+          ```
       - type: audit
         id: own-audit
       - |

@@ -141,7 +141,7 @@ sections:
         compute: "[[mean(p), mean(y)], mean(square(p - y))]"
         parts: [Mean probability, Observed frequency, Mean squared error]
         captions:
-          mean(p): How confident the model was, on average.
+          mean(p): How confident the model was of a failure, on average.
           mean(y): The mean of zeros and ones is the share of ones.
           "[mean(p), mean(y)]": Confidence beside frequency.
           p - y: One error for each sensor. It is negative where the sensor failed.
@@ -191,7 +191,12 @@ sections:
       - |
         A point below the diagonal means fewer failures than the model said; a point above means more.
         The line through each point is a *95% Wilson interval*: the long-run frequencies that could
-        plausibly have given that bin's count. Drag the number of bins up, and watch the intervals grow.
+        plausibly have given that bin's count.
+
+        With five bins, this model looks close to honest, but a little too sure at both ends: its safest
+        sensors failed more often than it said, and its riskiest less often. Only the first gap is wider
+        than its interval allows, and with five intervals one narrow miss may be luck. Drag the
+        number of bins up, and watch the intervals grow.
       - |
         Wide bins hold more sensors, so their frequencies are steadier, but they blur together
         predictions that are not much alike. Narrow bins keep the detail and wobble more. With
@@ -222,8 +227,8 @@ sections:
       - type: callout
         guide: true
         text: |
-          Then I won't write "overconfident by {= mean(p) - mean(y) }". I'll write "predicted
-          {= mean(p) }, observed {= sum(y) } of {= n }", and the count stays in the report.
+          Then I won't write “overconfident by {= mean(p) - mean(y) }”. I'll write “predicted
+          {= mean(p) }, observed {= sum(y) } of {= n }”, and the count stays in the report.
 
   - id: brier-score
     title: The Brier score
@@ -326,8 +331,8 @@ sections:
 
           Now raise the group size, with half still failing. The Wilson interval first excludes
           {= stated } at $n = {= 2 + 2 * argmax(wilson(arange(1, 20), 2 * arange(1, 20))[1] < stated) }$.
-          The exact binomial test holds out until 10, and the Clopper-Pearson interval until 12. Methods
-          disagree on small samples, so name the one that you used.
+          Two other common methods need more: the exact binomial test 10 sensors, and the
+          Clopper-Pearson interval 12. Methods disagree on small samples, so name the one that you used.
       - |
         ## Reading a diagram with care
 
@@ -373,13 +378,15 @@ sections:
         prints: |
           0.16
           0.01
-      - type: prose
+      - type: foldout
+        title: Which was lower, and why?
         text: |
           The hesitant model scores {= mean(square([0.4, 0.4, 0.6, 0.6] - array([0, 0, 1, 1]))) } and
           the confident one {= mean(square([0.1, 0.1, 0.9, 0.9] - array([0, 0, 1, 1]))) }. A threshold
           keeps only which side of 0.5 a probability fell on. The Brier score also hears how loudly it
           was said.
-
+      - type: prose
+        text: |
           Now make the world less obliging. Change the outcomes to `[0, 1, 0, 1]`, so that both models
           get two sensors wrong, and run the code again. Confidence is only a bargain when it is earned.
 

@@ -85,8 +85,8 @@ sections:
             values: {scores: [0.1, 0.4, 0.6, 0.9]}
             note: Here the cap does nothing, so a test with only these scores would miss the bug.
       - |
-        For the five scores, the ids go from {= searchsorted(edges, scores, side="right") - 1 :list}
-        to {= bin_ids(scores, edges) :list}. That gives the counts {= histogram(scores, edges) :list},
+        For the five scores, the cap turns the ids {= searchsorted(edges, scores, side="right") - 1 }
+        into {= bin_ids(scores, edges) }. That gives the counts {= histogram(scores, edges) },
         just as `np.histogram` does, and all {= len(scores) } scores are accounted for.
 
   - id: validate-first
@@ -150,7 +150,7 @@ sections:
       - |
         The rule is exact, down to the last bit. The floats just below, at and just above 0.5 get
         the ids {= bin_ids(near_half, edges) :list}. It does not need equal widths: the edges 0, 0.1,
-        0.7 and 1 agree with `np.histogram` as well. And no scores simply give no ids.
+        0.7 and 1 agree with `np.histogram` as well. An empty array gives an empty result.
 
         That exactness has a sting. Your edges must really be the decimals that their labels show.
       - type: example
