@@ -40,6 +40,11 @@ def match_people(
                 f"Rows {first_lines[match]} and {line} could both be {known[match].name}, who is "
                 "already in the class. Add that person's email or ID on their page first."
             )
+    for line, row in rows.items():
+        if found[line] is None:
+            for person in index[_name_key(row)]:
+                if person not in first_lines and not (row.student_id and known[person].student_id):
+                    raise RosterError(_MISSING_NAMESAKE.format(line=line, name=row.name))
     return found
 
 
@@ -65,6 +70,10 @@ def refuse_shared(details: Details, others: Iterable[Details]) -> None:
 _AMBIGUOUS = (
     "Row {line}: more than one person is called {name}. "
     "Add an Email or Student ID column to tell them apart."
+)
+_MISSING_NAMESAKE = (
+    "Row {line}: {name} is already in the class, with another email or username. If they are one "
+    "person, change it on their page. If they are two, list both."
 )
 
 

@@ -195,6 +195,13 @@ def test_attempts_at_a_deleted_question_are_kept_and_no_longer_scored(worked, ed
     assert worked.scores()["Ada"] == 3
 
 
+def test_a_key_that_was_refused_is_mentioned_where_it_would_be_regraded(app, worked, write_lesson):
+    write_lesson("title: [")
+    app.extensions["services"].library.refresh()
+    for page in (worked.report, f"{worked.report}regrade/half"):
+        assert "demo has errors" in text_of(worked.get(page))
+
+
 def test_no_grades_are_given_without_a_lesson_that_is_broken(app, teacher, write_lesson):
     write_lesson("title: [", "second")
     app.extensions["services"].library.refresh()

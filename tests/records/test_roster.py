@@ -130,6 +130,10 @@ def test_namesakes_with_their_own_emails_are_two_people(enrol):
     )
 
 
+def test_a_namesake_with_an_id_of_their_own_can_join_alone(enrol):
+    assert len(enrol("Name,ID\nLi Wei,1", "Name,ID\nLi Wei,2")) == 2
+
+
 def test_someone_listed_once_for_each_group_is_one_person(enrol):
     assert len(enrol("Name,Email,Group\nAda,a@x.edu,1\nAda,a@x.edu,2")) == 1
 
@@ -141,6 +145,7 @@ def test_someone_listed_once_for_each_group_is_one_person(enrol):
         ("Name\nAda", "Name,Email\nBob,x@x.edu\nCy,x@x.edu", "Rows 2 and 3 have the same email"),
         ("ID,Name\n1,Ada", "ID,Name\n1,Abe\n2,Ada", "Abe the ID of Ada"),
         ("Name\nLi Wei", "Name,Email\nLi Wei,a@x.edu\nLi Wei,b@x.edu", "could both be Li Wei"),
+        ("Name,Email\nCy,cy@x.eud", "Name,Email\nCy,cy@x.edu", "with another email"),
         ("Name,ID\nLi Wei,1\nLi Wei,2", "Name\nLi Wei", "more than one person"),
     ],
 )

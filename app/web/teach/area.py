@@ -1,8 +1,11 @@
 """The door to /teach/, and what all its pages look up."""
 
+from collections.abc import Mapping
+
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
+from app.content.errors import Located
 from app.course.lesson import Lesson
 from app.records.values import Class, Person
 from app.web.exports import iso_time
@@ -34,6 +37,11 @@ def admit_only_instructors() -> ResponseReturnValue | None:
 def say_what_was_done() -> dict[str, str]:
     """A change redirects with `?done=`, since its page may otherwise look as it did before."""
     return {"acknowledgement": DONE.get(request.args.get("done", ""), "")}
+
+
+@blueprint.app_template_global()
+def broken_lessons() -> Mapping[str, tuple[Located, ...]]:
+    return services().library.errors
 
 
 def find_class(class_id: str) -> Class:

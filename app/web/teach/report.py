@@ -20,9 +20,7 @@ def class_page(class_id: str) -> str:
         (lesson, summary.overview(lesson, reports.standings(class_id, lesson.id).values()))
         for lesson in services().library.lessons.values()
     ]
-    return render_template(
-        "teach/class.html", group=group, lessons=lessons, broken=services().library.errors
-    )
+    return render_template("teach/class.html", group=group, lessons=lessons)
 
 
 @blueprint.get("/classes/<class_id>/lessons/<lesson_id>/")
@@ -33,6 +31,7 @@ def lesson_report(class_id: str, lesson_id: str) -> str:
         standings = records.reports.standings(class_id, lesson_id)
     begun, wrong = standings.values(), counting.result()
     states = records.reports.states(class_id, lesson_id)
+    people = records.classes.people(class_id)
     reach = summary.reach(lesson, begun)
     results = [
         summary.results(block, begun, wrong.get(item, Counter()), states.get(item, []))
@@ -46,7 +45,8 @@ def lesson_report(class_id: str, lesson_id: str) -> str:
         reach=reach,
         reach_chart=_reach_chart(reach, group.size),
         results=[(result, _success_chart(result)) for result in results],
-        people=records.classes.people(class_id),
+        people=people,
+        names=Counter(person.details.name for person in people),
         standings=standings,
     )
 
