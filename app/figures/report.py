@@ -186,7 +186,7 @@ def _ranking(audit: Audit) -> str:
         return f"With only {plural(rarer, 'case')} of the rarer outcome, the AUC says little."
     text = (
         f"Ranking is a separate skill. The AUC is {format_fixed(audit.auc)}: that is how often a "
-        "positive row has a higher probability than a negative one."
+        "positive row has a higher probability than a negative one, with a tie as half."
     )
     if audit.confidence and audit.confidence.observed == 1:
         text += (
