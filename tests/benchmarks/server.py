@@ -90,7 +90,10 @@ def section_rates(usual, long):
     rates = {name: statistics.median(turn[name] for turn in turns) for name in runs}
     floor = max(rates[1], rates[4])
     for form, what in (("htmx", "Sections as htmx asks"), ("page", "Sections as whole pages")):
-        beside = f"ten times as long {rates['long', form]:,.0f}; bare Flask {floor:,.0f}"
+        beside = (
+            f"ten times as long {rates['long', form]:,.0f}; "
+            f"bare Flask {rates[1]:,.0f} on one thread, {rates[4]:,.0f} on four"
+        )
         ours = rates["usual", form]
         yield Row(what, ours, "a second", beside, "half of bare Flask", 2 * ours >= floor)
 
