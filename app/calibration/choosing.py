@@ -53,8 +53,7 @@ def guess_columns(names: Row, rows: Sequence[Row]) -> tuple[int, int]:
 
     def follows_the_probability(i: int) -> bool:
         """As the model's own calls do: one value from 0.5 up, and another below."""
-        numbers = ((to_number(row[probability]), row[i]) for row in rows)
-        pairs = [(p >= 0.5, cell) for p, cell in numbers if p is not None]
+        pairs = [(p >= 0.5, row[i]) for p, row in stated if p is not None]
         return len(pairs) >= _TELLING and len(set(pairs)) == len(dict(pairs)) == 2
 
     def as_outcome(i: int) -> tuple[int, ...]:
@@ -71,6 +70,7 @@ def guess_columns(names: Row, rows: Sequence[Row]) -> tuple[int, int]:
         )
 
     probability = max(range(len(names)), key=as_probability)
+    stated = [(to_number(row[probability]), row) for row in rows]
     # Among equals, outcomes tend to come last.
     others = (i for i in reversed(range(len(names))) if i != probability)
     return probability, max(others, key=as_outcome, default=probability)

@@ -159,11 +159,12 @@ def _certainty(audit: Audit) -> str:
 def _by_bin(audit: Audit) -> str:
     bins = audit.bins
     if not audit.stray_bins:
-        is_spread_thin = _reach(bins) > VAGUE and audit.overall.count >= ENOUGH
+        reach = _reach(bins)
+        is_spread_thin = reach > VAGUE and audit.overall.count >= ENOUGH
         return (
             "No single bin strays further than chance allows, given how many were looked at. That "
             "is no proof of calibration: a typical bin's frequency is known only to within about "
-            f"{format_number(float(f'{_reach(bins):.2g}'))}."
+            f"{format_number(float(f'{reach:.2g}'))}."
             f"{' With fewer bins, each would say more.' * is_spread_thin}"
         )
     worst = max(audit.stray_bins, key=lambda i: abs(bins.frequency[i] - bins.mean_p[i]))

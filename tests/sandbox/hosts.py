@@ -10,9 +10,9 @@ import sys
 import textwrap
 from pathlib import Path
 
-import platformdirs
 import psutil
 
+from app.files import cache_folder
 from app.sandbox import Outcome
 
 NOBODY = 65534
@@ -69,7 +69,7 @@ def unprivileged_host(kind, folder):
                 if source.name in (name, f"{name}.libs"):
                     shutil.copytree(source, folder / source.name, ignore=lambda *_: ["tests"])
     if kind == "wasm":
-        cache = platformdirs.user_cache_path("eighty") / "wasm"
+        cache = cache_folder() / "wasm"
         ignored = shutil.ignore_patterns("tmp*")
         shutil.copytree(cache, folder / "cache/eighty/wasm", ignore=ignored, dirs_exist_ok=True)
     for path in [folder, *folder.rglob("*")]:

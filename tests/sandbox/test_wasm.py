@@ -5,6 +5,7 @@ import sys
 import platformdirs
 import pytest
 
+from app.files import cache_folder
 from app.sandbox import Owner, Sandbox, SandboxError
 from app.sandbox.backend import StartError
 from app.sandbox.wasm import fetch
@@ -17,7 +18,7 @@ from tests.support import wait_until
 @pytest.fixture
 def runtime():
     started("wasm")
-    return fetch.fetch_runtime(platformdirs.user_cache_path("eighty", False) / "wasm", print)
+    return fetch.fetch_runtime(cache_folder() / "wasm", print)
 
 
 @pytest.fixture
@@ -96,6 +97,7 @@ def test_it_needs_no_module_that_only_unix_has():
     source = """
 import sys, psutil, subprocess
 sys.modules.update(dict.fromkeys(["resource", "fcntl", "pyseccomp", "app.sandbox.native"]))
+from app.files import cache_folder
 from app.sandbox import Sandbox
 with Sandbox("wasm") as sandbox:
     print(sandbox.wait().state)
