@@ -82,7 +82,8 @@ class Classes:
             for line, person in found.items():
                 if person is None:
                     person = secrets.token_hex(8)
-                    session.run(_INSERT_PERSON, id=person, class_id=class_id, **asdict(rows[line]))
+                    row = asdict(rows[line]) | {"dropped": 0}
+                    session.run(_INSERT_PERSON, id=person, class_id=class_id, **row)
                 elif (details := updated(known[person], rows[line])) != known[person]:
                     session.run(_UPDATE_PERSON, id=person, **asdict(details))
             return added, len(found) - added
@@ -102,5 +103,6 @@ class Classes:
 
 
 def _person(row: Row) -> Person:
-    person_id, class_id, *details, has_link, signed_in = row
-    return Person(person_id, class_id, Details(*details), bool(has_link), bool(signed_in))
+    person_id, class_id, *details, dropped, has_link, signed_in = row
+    flags = bool(has_link), bool(signed_in), bool(dropped)
+    return Person(person_id, class_id, Details(*details), *flags)

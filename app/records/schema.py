@@ -6,7 +6,7 @@ the same from SQLite and from PostgreSQL.
 
 from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, Table, Text
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -30,6 +30,7 @@ people = Table(
     Column("email", Text, nullable=False),
     Column("student_id", Text, nullable=False),
     Column("username", Text, nullable=False),
+    Column("dropped", Integer, nullable=False, server_default="0"),
     Index("people_by_class", "class_id", "id"),
 )
 
@@ -105,4 +106,13 @@ regrades = Table(
     Column("label", Text, nullable=False),
     Column("version", Text, nullable=False),
     Column("details", Text, nullable=False),
+)
+
+# The questions and challenges on a class's grade sheet, as its instructor last accepted it.
+sheet_items = Table(
+    "sheet_items",
+    metadata,
+    Column("class_id", Text, primary_key=True),
+    Column("lesson", Text, primary_key=True),
+    Column("item", Text, primary_key=True),
 )

@@ -72,6 +72,8 @@ class Person:
     details: Details
     has_link: bool
     signed_in: bool
+    dropped: bool = False
+    """They have left the class. Their work is kept, and counts in no report."""
 
 
 @dataclass(frozen=True)
