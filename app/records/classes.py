@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 from sqlalchemy import exists, func, select
 
+from app.records.access import revoke
 from app.records.database import Database, Row
 from app.records.enrolment import match_people, refuse_shared, updated
 from app.records.learners import erase
@@ -15,7 +16,11 @@ from app.records.schema import classes, links, people, sign_ins
 from app.records.statements import insert_row, matching, update_row
 from app.records.values import Class, Person
 
-_SIZE = select(func.count()).where(people.c.class_id == classes.c.id).scalar_subquery()
+_SIZE = (
+    select(func.count())
+    .where(people.c.class_id == classes.c.id, people.c.dropped == 0)
+    .scalar_subquery()
+)
 _CLASSES = select(classes.c.id, classes.c.name, _SIZE).order_by(classes.c.created.desc())
 _CLASS = _CLASSES.where(matching(classes, "id"))
 _INSERT_CLASS, _RENAME_CLASS = insert_row(classes), update_row(classes, "name")
@@ -30,6 +35,7 @@ _PEOPLE = _EVERYONE.where(matching(people, "class_id"))
 _PERSON = _EVERYONE.where(matching(people, "id"))
 _INSERT_PERSON = insert_row(people)
 _UPDATE_PERSON = update_row(people, "name", "email", "student_id", "username")
+_SET_DROPPED = update_row(people, "dropped")
 _DELETE_PERSON = people.delete().where(matching(people, "id"))
 
 
@@ -55,16 +61,17 @@ class Classes:
 
     def delete(self, class_id: str) -> None:
         """Erase the class, its people and all their work."""
-        members = [person.id for person in self.people(class_id)]
+        members = [person.id for person in self.people(class_id, with_dropped=True)]
         with self._database.writing(class_id, *members) as session:
             for person, *_ in session.rows(_PEOPLE, class_id=class_id):
                 erase(session, person)
                 session.run(_DELETE_PERSON, id=person)
             session.run(_DELETE_CLASS, id=class_id)
 
-    def people(self, class_id: str) -> list[Person]:
+    def people(self, class_id: str, *, with_dropped: bool = False) -> list[Person]:
         """In order of name."""
-        found = map(_person, self._database.rows(_PEOPLE, class_id=class_id))
+        everyone = map(_person, self._database.rows(_PEOPLE, class_id=class_id))
+        found = (person for person in everyone if with_dropped or not person.dropped)
         return sorted(found, key=lambda person: (fold(person.details.name), person.id))
 
     def person(self, person_id: str) -> Person | None:
@@ -94,6 +101,16 @@ class Classes:
             members = map(_person, session.rows(_PEOPLE, class_id=person.class_id))
             refuse_shared(details, (each.details for each in members if each.id != person.id))
             session.run(_UPDATE_PERSON, id=person.id, **asdict(details))
+
+    def drop(self, person: Person) -> None:
+        """End their links and sign-ins and leave them out of the class. Their work is kept."""
+        with self._database.writing(person.class_id, person.id) as session:
+            session.run(_SET_DROPPED, id=person.id, dropped=1)
+            revoke(session, person.id)
+
+    def restore(self, person: Person) -> None:
+        with self._database.writing(person.class_id) as session:
+            session.run(_SET_DROPPED, id=person.id, dropped=0)
 
     def remove(self, person: Person) -> None:
         """Take someone off the roster, and erase their work."""

@@ -134,3 +134,17 @@ def test_erasing_a_class_leaves_other_learners_alone(records, ada_and_bob):
     records.classes.delete(records.classes.all()[0].id)
     assert not any(word in dump(records) for word in (*ada_and_bob, "Stats"))
     assert records.learners.has_work("anon")
+
+
+def test_a_dropped_person_leaves_the_class_and_keeps_their_work(records, ada_and_bob):
+    ada, bob = map(records.classes.person, ada_and_bob)
+    link, _ = records.access.class_links(ada_and_bob)
+    sign_in(records, link, "laptop")
+    records.save(ada.id, "demo", "q", attempt=Attempt("2", True))
+    records.classes.drop(ada)
+    assert [person.id for person in records.classes.people(ada.class_id)] == [bob.id]
+    assert records.classes.get(ada.class_id).size == 1
+    assert records.access.link_holder(link) is records.access.sign_in_holder("laptop") is None
+    records.classes.restore(ada)
+    assert records.classes.get(ada.class_id).size == 2
+    assert records.learners.has_work(ada.id)
