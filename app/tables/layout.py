@@ -8,8 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 
-from app.files import NotTextError, decode
+from app.files import ENCODINGS, NotTextError, decode_as
 from app.tables.cells import SPACES, is_missing, to_number
+from app.tables.errors import TableError
+from app.tables.workbook import is_workbook, read_worksheet
+
+__all__ = ["HEAD_ROWS", "Row", "Sheet", "TableError", "open_sheet", "records"]
 
 SEPARATORS = "\t;,|"
 """In order of preference: a file of semicolons is often full of decimal commas too."""
@@ -18,12 +22,9 @@ HEAD_CHARACTERS = 500_000
 MAX_COLUMNS = 2000
 MAX_LINES = 10_000_000
 MAX_ROW_CHARACTERS = 1_000_000
+_USUAL_ENCODINGS = ("utf_8", "utf_16", "cp1252", "mac_roman")
 
 Row = tuple[str, ...]
-
-
-class TableError(ValueError):
-    """The file cannot be read as a table. The message gives the cause and the mend."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class Sheet:
     """How many bytes come before the first row of values."""
     first_line: int
     """The number of the line that begins there, counted from 1."""
+    encoding: str | None
+    """The key of `ENCODINGS` with which the file was read. None for a workbook."""
+    worksheet: str | None
+    """The name of the sheet that was read, if the file is a workbook."""
 
     def rows(self, lines: int | None = None) -> Iterator[tuple[int, Row]]:
         """Each row that is not blank, padded to the header's width, with its line's number."""
@@ -89,21 +94,19 @@ class _Feed:
             yield line
 
 
-def open_sheet(data: bytes) -> Sheet:
-    """Find the layout from the first rows."""
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")):
-        raise TableError("This is a workbook or a packed file. Save it as CSV and try again.")
-    try:
-        text = decode(data)
-    except NotTextError as error:
-        raise TableError(str(error)) from None
+def open_sheet(data: bytes, encoding: str | None = None, worksheet: str | None = None) -> Sheet:
+    """Find the layout from the first rows. `encoding` is for text, `worksheet` for workbooks."""
+    if is_workbook(data):
+        (text, worksheet), encoding = read_worksheet(data, worksheet), None
+    else:
+        (text, encoding), worksheet = _decode(data, encoding), None
     del data  # Three copies of a large file would be the peak of an audit's memory.
     if max(text.count("\n"), text.count("\r")) > MAX_LINES:
         raise TableError(f"The file has over {MAX_LINES:,} lines. Keep a sample of them.")
     head = _head(text)
     if any("\0" in line for line in head):
         raise TableError("This is not a text file. Save it as CSV in UTF-8 and try again.")
-    separator = _find_separator(head)
+    separator = "\t" if worksheet else _find_separator(head)
     if separator == " ":
         text = _single_spaced(text)
         head = _head(text)
@@ -119,7 +122,29 @@ def open_sheet(data: bytes) -> Sheet:
         content=text.encode(),
         start=len("".join(above).encode()),
         first_line=len(above) + 1,
+        encoding=encoding,
+        worksheet=worksheet,
     )
+
+
+def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise TableError(
+            "This is an old .xls workbook, or one with a password. Save it as .xlsx without a "
+            "password, or as CSV, and try again."
+        )
+    if data.startswith((b"\x1f\x8b", b"PAR1")):
+        raise TableError("This is a packed file. Save it as CSV and try again.")
+    if encoding and encoding not in ENCODINGS:
+        raise TableError(f"The encoding must be one of {', '.join(ENCODINGS)}.")
+    try:
+        return decode_as(data, [encoding] if encoding else _USUAL_ENCODINGS)
+    except NotTextError as error:
+        if encoding:
+            raise TableError(
+                f"This file is not in {ENCODINGS[encoding]}. Choose another encoding."
+            ) from None
+        raise TableError(str(error)) from None
 
 
 def records(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[tuple[int, Row]]:

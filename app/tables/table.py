@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.tables.cells import is_missing, to_number
-from app.tables.layout import Row, TableError, open_sheet
+from app.tables.errors import TableError
+from app.tables.layout import Row, open_sheet
 
 __all__ = ["Table", "TableError", "read_columns", "read_table"]
 
@@ -25,10 +26,15 @@ class Table:
     """Trimmed, and as wide as the header. Blank rows are left out."""
     lines: list[int]
     """The line of the file on which each row begins."""
+    encoding: str | None
+    """The key of `ENCODINGS` with which the file was read. None for a workbook."""
+    worksheet: str | None
+    """The name of the sheet that was read, if the file is a workbook."""
 
 
-def read_table(data: bytes) -> Table:
-    sheet = open_sheet(data)
+def read_table(data: bytes, encoding: str | None = None, worksheet: str | None = None) -> Table:
+    """Read delimited text or an .xlsx workbook."""
+    sheet = open_sheet(data, encoding, worksheet)
     sheet.check_quotes()
     found, width = list(sheet.rows()), len(sheet.names)
     for line, row in found:
@@ -37,7 +43,8 @@ def read_table(data: bytes) -> Table:
                 f"Row {line:,} has {len(row)} values, but the header has {width}. Put double "
                 f"quotes around any value that holds {sheet.separator!r}, or remove the extra ones."
             )
-    return Table(sheet.names, [row[:width] for _, row in found], [line for line, _ in found])
+    rows, lines = [row[:width] for _, row in found], [line for line, _ in found]
+    return Table(sheet.names, rows, lines, sheet.encoding, sheet.worksheet)
 
 
 def read_columns(data: bytes) -> dict[str, NDArray[Any]]:

@@ -1,0 +1,16 @@
+"""Why a file cannot be read as a table."""
+
+from app.words import quoted
+
+
+class TableError(ValueError):
+    """The file cannot be read as a table. The message gives the cause and the fix."""
+
+
+class WhichWorksheetError(TableError):
+    """A workbook has several sheets with data, and the user must name one of `names`."""
+
+    def __init__(self, names: list[str]) -> None:
+        listed = ", ".join(map(quoted, names[:10])) + ", …" * (len(names) > 10)
+        super().__init__(f"Choose which sheet of the workbook to read. It has {listed}.")
+        self.names = names
