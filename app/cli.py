@@ -1,7 +1,9 @@
 """The `eighty` command: gathers the `command` of each module in `app.commands`."""
 
 import importlib
+import io
 import pkgutil
+import sys
 
 import click
 
@@ -12,6 +14,9 @@ from app import commands
 @click.version_option(package_name="eighty")
 def main() -> None:
     """Step-through numpy lessons, computed and graded on the server."""
+    # A pipe on Windows has a narrow encoding, such as Windows-1252, which lacks most of Greek.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 for module in pkgutil.iter_modules(commands.__path__):

@@ -15,7 +15,9 @@ class Located:
     """The line itself."""
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}:{self.column}: {' '.join(self.message.split())}"
+        """One line, which cannot send commands to a terminal."""
+        text = f"{self.file}:{self.line}:{self.column}: {' '.join(self.message.split())}"
+        return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 class LessonError(Exception):
@@ -27,8 +29,9 @@ class LessonError(Exception):
 
 
 class TextError(ValueError):
-    """A fault inside a longer text. `quote` finds its line in the file."""
+    """A fault inside a longer text. `quote`, or `line` counted from 1, finds it in the file."""
 
-    def __init__(self, message: str, quote: str) -> None:
+    def __init__(self, message: str, quote: str = "", line: int = 0) -> None:
         super().__init__(message)
         self.quote = quote
+        self.line = line
