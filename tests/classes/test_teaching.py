@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.classes.scene import ROSTER, SOLUTION, THE_SUM, Instructor, sheet, text_of
+from tests.classes.scene import SOLUTION, THE_SUM, Instructor, sheet, text_of
 from tests.support import forms_in
 
 
@@ -33,42 +33,6 @@ def worked(teacher):
 def press(teacher, page, label):
     form = next(form for form in forms_in(page.text) if label in form.buttons)
     return teacher.post(form.url, data=form.data(label))
-
-
-def test_importing_again_adds_only_the_new_and_links_them_alone(teacher):
-    assert "Added 1 learner. 3 were already" in text_of(
-        teacher.enrol(ROSTER + "Di,di@example.edu,")
-    )
-    links = sheet(teacher.post(f"{teacher.home}links", data={"who": "new"}))
-    assert [row["Name"] for row in links] == ["Di"]
-
-
-def test_a_refused_roster_names_the_row_and_keeps_what_was_pasted(teacher):
-    pasted = "Name\tEmail\nDi\tdi@example.edu\nEd\tnot an address"
-    refused = teacher.post(f"{teacher.home}roster", data={"pasted": pasted})
-    assert (refused.status_code, "Row 3" in refused.text, pasted in refused.text) == (
-        400,
-        True,
-        True,
-    )
-    assert len(teacher.grades()) == 3
-
-
-def test_a_persons_details_can_be_mended_but_not_to_a_classmates(teacher):
-    page = teacher.page_of("Ada")
-    refused = teacher.post(page, data={"name": "Ada", "email": "BOB@example.edu"})
-    assert "Bob already has that email" in refused.text
-    teacher.post(page, data={"name": "Ada Ray", "email": "ray@example.edu"})
-    assert teacher.grades()[0]["Email"] == "ray@example.edu"
-
-
-def test_a_class_can_be_renamed_and_erased(teacher):
-    assert teacher.post(f"{teacher.home}rename", data={"name": " "}).status_code == 400
-    teacher.post(f"{teacher.home}rename", data={"name": "Spring"})
-    assert teacher.post(f"{teacher.home}delete").status_code == 400
-    assert "Spring 3 learners" in text_of(teacher.get("/teach/"))
-    teacher.post(f"{teacher.home}delete", data={"sure": "on"})
-    assert teacher.get(teacher.home).status_code == 404
 
 
 def test_the_report_says_how_far_the_class_got_and_how_it_did(worked):

@@ -16,7 +16,9 @@ MAX_UPLOAD = 5_000_000
 
 DONE = {
     "class-erased": "The class is erased, with all its learners' work.",
+    "dropped": "They are marked as dropped and signed out. Their work is kept.",
     "learner-erased": "The learner is erased, with all their work.",
+    "restored": "They are back in the class. Make them a new sign-in link.",
     "revoked": "Every earlier link has stopped working, and those who used one are signed out.",
     "saved": "Saved.",
 }
@@ -62,7 +64,7 @@ def require_offered(*lesson_ids: str) -> None:
     library = services().library
     for id in lesson_ids:
         if id in library.errors and id not in library.lessons:
-            abort(503, f"The lesson “{id}” has errors, so it has no scores. Mend it first.")
+            abort(503, f"The lesson “{id}” has errors, so it has no scores. Fix it first.")
 
 
 def require_confirmation() -> None:
