@@ -103,6 +103,14 @@ class Number(Question):
     def starts_alike(self) -> bool:
         return not self.draw
 
+    @property
+    def key(self) -> object:
+        formulas = [self.answer.source, *map(_label, self.slips)]
+        draw = {name: formula.source for name, formula in self.draw.items()}
+        # The numbers follow the lesson's values. Their last digits vary between machines.
+        numbers = [f"{n:.12g}" for n in (self._fixed_key.answer, *self._fixed_key.slips)]
+        return formulas, draw, numbers, self.tolerance, self.unit
+
     def judge(self, fields: Fields, saved: Saved, visit: Visit) -> Attempt:
         seed = self._seed(saved, visit)
         key = self._key_for(seed)

@@ -70,6 +70,10 @@ class OptionsQuestion(Question):
     def starts_alike(self) -> bool:
         return not self.shuffle
 
+    @property
+    def key(self) -> object:
+        return sorted(self.by_name), sorted(self.right)
+
     def judge(self, fields: Fields, saved: Saved, visit: Visit) -> Attempt:
         tokens = set(fields.all("answer"))
         picked = [option.name for option in self.options if option.token in tokens]
@@ -94,6 +98,11 @@ class OptionsQuestion(Question):
 
     def describe_answer(self, attempt: Attempt) -> str:
         return self._describe(attempt.details.get("picked", [attempt.answer]))
+
+    def describe_draft(self, draft: Fields) -> str:
+        texts = {option.token: option.text.text for option in self.options}
+        removed = "An option that is no longer offered"
+        return "; ".join(texts.get(picked, removed) for picked in draft.all("answer"))
 
     def describe_label(self, label: str) -> str:
         return self._describe(label.split("\n"))

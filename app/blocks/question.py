@@ -5,6 +5,7 @@ import random
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TypeVar
 
 from app.blocks.base import Action, Attempt, Fields, Graded, Reply, Saved, View, Visit
@@ -33,6 +34,16 @@ class Question(Graded):
     @property
     def heading(self) -> str:
         return self.title or self.prompt.text
+
+    @property
+    def key(self) -> object:
+        """Everything that decides a verdict or a label, as plain data in a fixed order."""
+        raise NotImplementedError
+
+    @cached_property
+    def version(self) -> str:
+        """A hash that changes with the key, and not with the wording."""
+        return token(repr((self.type, self.key)))
 
     @abstractmethod
     def judge(self, fields: Fields, saved: Saved, visit: Visit) -> Attempt:

@@ -52,6 +52,10 @@ class ShortText(Question):
     def starts_alike(self) -> bool:
         return True
 
+    @property
+    def key(self) -> object:
+        return self.answer, self.match_case, [slip.answer for slip in self.slips]
+
     def judge(self, fields: Fields, saved: Saved, visit: Visit) -> Attempt:
         typed = fields.get("answer")
         if not typed.strip():

@@ -1,6 +1,7 @@
 """Follow my operations: a learner's own function, as stages."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -10,9 +11,9 @@ from pydantic import Field, ValidationError
 from app.content.model import Model
 from app.grading.grade import Report, case_report, whole
 from app.grading.key import answer_key, call_job
-from app.grading.replies import Count, Words, read_results
+from app.grading.replies import Count, Raised, Words, read_results
 from app.grading.task import Task
-from app.pipeline.display import excerpt
+from app.pipeline.display import excerpt, ordinal
 from app.pipeline.stage import Stage
 from app.sandbox import Owner, Sandbox
 from app.sandbox.child.tracer import MAX_STEP_ITEMS, MAX_STEPS
@@ -31,6 +32,8 @@ class _Step(Model):
     code: Words
     line: Count
     value: Any
+    shape: Annotated[tuple[Count, ...], Field(max_length=64)] = ()
+    """An array's shape, which is known even if the array is too large to send."""
     sources: Annotated[tuple[Count, ...], Field(max_length=20)]
     count: Count
     folded: Count
@@ -62,14 +65,16 @@ def follow(task: Task, code: str, case: int, sandbox: Sandbox, owner: Owner) -> 
         except (ValidationError, WireError):
             break
     if stages and stages[-1].value is None and (raised := results[0].raised):
-        stages[-1] = replace(stages[-1], warning=raised.summary or "It stops here.")
+        stages[-1] = replace(stages[-1], warning=_why_it_stops(raised, stages))
     return Trace(stages, case_report(task, code, trial, results[0]))
 
 
 def _stage(step: _Step, caption: str, earlier: Sequence[Stage]) -> Stage:
     sources = tuple(number for number in step.sources if 1 <= number <= len(earlier))
     value = None if step.kind == "failure" else excerpt(decode(step.value, MAX_STEP_ITEMS))
-    shape = value["shape"] if value and value["kind"] in ("array", "grid", "group") else []
+    if value and step.shape:
+        value["shape"] = list(step.shape)
+    shape = value["shape"] if value else []
     feeds = [earlier[number - 1] for number in sources]
     ufunc = isinstance(vars(np).get(step.title), np.ufunc) and step.title != "matmul"
     itemwise = step.kind in ("itemwise", "variable") or ufunc or step.title in _ITEMWISE
@@ -85,6 +90,18 @@ def _stage(step: _Step, caption: str, earlier: Sequence[Stage]) -> Stage:
     titles = {"input": "Argument", "after": "After the loop", "variable": f"Value of {step.title}"}
     title = titles.get(step.kind) or step.title[:1].upper() + step.title[1:]
     return Stage(len(earlier) + 1, title, step.code, value, sources, caption, warning, items=items)
+
+
+def _why_it_stops(raised: Raised, stages: Sequence[Stage]) -> str:
+    """A broadcast that is too large for the memory makes no result, so work out its shape."""
+    summary = raised.summary or "It stops here."
+    operands = [_shape(stages[number - 1]) for number in stages[-1].sources]
+    if "MemoryError" in raised.kinds:
+        with suppress(ValueError, RuntimeError):
+            shape = np.broadcast_shapes(*operands)
+            if str(shape) in raised.message:
+                return _broadcast(list(shape), operands) or summary
+    return summary
 
 
 def _shape(stage: Stage) -> list[int]:
@@ -110,14 +127,9 @@ def _caption(step: _Step, line_before: int) -> str:
         times = "once" if step.count == 1 else f"{step.count:,} times"
         words.append(f"The loop on line {step.line} has gone round {times}.")
     elif step.kind != "input" and (step.line != line_before or step.folded):
-        again = f", for the {_ordinal(step.count)} time" if step.count > 1 else ""
+        again = f", for the {ordinal(step.count)} time" if step.count > 1 else ""
         words.append(f"Line {step.line}{again}.")
     if step.folded:
         steps = plural(step.folded, "step")
         words.append(f"{steps} before this one {'is' if step.folded == 1 else 'are'} folded away.")
     return " ".join(words)
-
-
-def _ordinal(number: int) -> str:
-    endings = {} if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
-    return f"{number:,}{endings.get(number % 10, 'th')}"

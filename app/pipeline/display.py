@@ -65,6 +65,16 @@ def format_percent(share: float, decimals: int = 2) -> str:
     return f"{format_number(rounded)}%"
 
 
+def ordinal(number: int) -> str:
+    endings = {} if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
+    return f"{number:,}{endings.get(number % 10, 'th')}"
+
+
+def describe_place(index: int, noun: str = "value") -> str:
+    """Name a place both as people count and as cells are numbered: `2nd value (index 1)`."""
+    return f"{ordinal(index + 1)} {noun} (index {index})"
+
+
 def shown_indices(length: int) -> list[int | None]:
     """The indices to show along one axis; None marks the fold."""
     if length <= LONG:
