@@ -13,6 +13,7 @@ from app.records.enrolment import match_people, refuse_shared, updated
 from app.records.learners import erase
 from app.records.roster import MAX_PEOPLE, Details, RosterError, fold
 from app.records.schema import classes, links, people, sign_ins
+from app.records.sheets import erase_sheet
 from app.records.statements import insert_row, matching, update_row
 from app.records.values import Class, Person
 
@@ -66,6 +67,7 @@ class Classes:
             for person, *_ in session.rows(_PEOPLE, class_id=class_id):
                 erase(session, person)
                 session.run(_DELETE_PERSON, id=person)
+            erase_sheet(session, class_id)
             session.run(_DELETE_CLASS, id=class_id)
 
     def people(self, class_id: str, *, with_dropped: bool = False) -> list[Person]:
