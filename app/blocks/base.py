@@ -135,6 +135,10 @@ class Interactive(Block):
         """`draft_fields`, for a block whose fields depend on the lesson."""
         return self.draft_fields
 
+    def describe_draft(self, draft: Fields) -> Fields:
+        """The draft as a learner reads it, with words in place of any codes."""
+        return draft
+
     @abstractmethod
     def view(self, saved: Saved, visit: Visit) -> View:
         """Show the block. Never runs code."""
