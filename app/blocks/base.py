@@ -158,6 +158,11 @@ class Graded(Interactive):
     def heading(self) -> str:
         """One plain line that names the block in summaries and reports."""
 
+    @property
+    @abstractmethod
+    def version(self) -> str:
+        """A hash of everything that decides a verdict or a label. Rewording does not change it."""
+
     @abstractmethod
     def regrade(self, attempt: Attempt, sandbox: Sandbox) -> Attempt | None:
         """Grade an old attempt by today's key. None if the answer no longer has a meaning."""

@@ -8,7 +8,7 @@ from pydantic import model_validator
 from app.calibration.inputs import Floats
 from app.content.model import Model, Text, Tone
 from app.content.values import ValueName
-from app.pipeline.display import format_number
+from app.pipeline.display import describe_place, format_number
 from app.pipeline.numbers import NumberError, parse_list, parse_matrix, parse_number
 
 
@@ -74,8 +74,9 @@ class Input(Model):
             rules.append(((values[..., None] != self.allowed).all(axis=-1), choices))
         for broken, rule in rules:
             if broken.any():
-                place = np.argwhere(broken)[0]
-                subject = ("This", "Item {}", "Row {}, item {}")[values.ndim].format(*place + 1)
+                place = np.argwhere(broken)[0].tolist()
+                places = list(map(describe_place, reversed(place), ("value", "row")))
+                subject = f"The {' of the '.join(places)}" if places else "This"
                 shown = format_number(values[tuple(place)], digits=12)
                 return f"{subject} is {shown}, but it must be {rule}."
         return ""

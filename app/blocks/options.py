@@ -99,10 +99,10 @@ class OptionsQuestion(Question):
     def describe_answer(self, attempt: Attempt) -> str:
         return self._describe(attempt.details.get("picked", [attempt.answer]))
 
-    def describe_draft(self, draft: Fields) -> str:
+    def describe_draft(self, draft: Fields) -> Fields:
         texts = {option.token: option.text.text for option in self.options}
         removed = "An option that is no longer offered"
-        return "; ".join(texts.get(picked, removed) for picked in draft.all("answer"))
+        return Fields({"answer": [texts.get(picked, removed) for picked in draft.all("answer")]})
 
     def describe_label(self, label: str) -> str:
         return self._describe(label.split("\n"))

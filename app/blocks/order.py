@@ -45,6 +45,10 @@ class Order(Question):
             return [line.rstrip() for line in self.code.splitlines() if line.strip()]
         return [step.source.strip() for step in self.steps]
 
+    @property
+    def key(self) -> object:
+        return self.right
+
     @cached_property
     def faces(self) -> dict[str, Markup]:
         """How each item looks."""
@@ -80,6 +84,9 @@ class Order(Question):
             "items": [(token(item), self.faces[item]) for item in self._current(saved, visit)],
             "in_place": sum(a == b for a, b in zip(given, self.right, strict=False)),
         }
+
+    def describe_draft(self, draft: Fields) -> Fields:
+        return Fields({"answer": self._read(draft) or ["(an order of items that have changed)"]})
 
     def describe_answer(self, attempt: Attempt) -> str:
         return "\n".join(attempt.details.get("order", [attempt.answer]))

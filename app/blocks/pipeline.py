@@ -14,6 +14,7 @@ from app.content.model import Model, Problem, Text, refuse
 from app.content.prose import Line
 from app.content.surroundings import surroundings
 from app.content.values import Expression, Value
+from app.pipeline.display import describe_place
 from app.pipeline.evaluate import Source, Trace, trace
 from app.pipeline.limits import ExpressionError
 from app.pipeline.numbers import NumberError
@@ -127,7 +128,8 @@ class Pipeline(Interactive):
                     errors[given.name] = (
                         f"This has {plural(here, 'value')} but "
                         f"“{first.label}” has {there:,}. "
-                        f"{given.per} {min(here, there) + 1:,} needs one in each."
+                        f"The {describe_place(min(here, there), given.per.lower())} "
+                        "needs one in each."
                     )
         return values, errors
 

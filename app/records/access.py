@@ -5,7 +5,7 @@ import secrets
 import time
 from hashlib import blake2b
 
-from sqlalchemy import Select, Table, bindparam, select
+from sqlalchemy import Select, Table, bindparam, func, select
 
 from app.records.database import Database, Session
 from app.records.schema import classes, links, people, sign_ins
@@ -24,6 +24,7 @@ def _holder_in(table: Table) -> Select[str, str, str, str]:
         .outerjoin(people, people.c.id == table.c.holder)
         .outerjoin(classes, classes.c.id == people.c.class_id)
         .where(matching(table, "digest"), table.c.expires > bindparam("now"))
+        .where(func.coalesce(people.c.dropped, 0) == 0)
     )
 
 

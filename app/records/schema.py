@@ -10,7 +10,21 @@ REVISION = "0002"
 
 metadata = MetaData()
 
-server = Table("server", metadata, Column("secret", Text, primary_key=True))
+server = Table(
+    "server",
+    metadata,
+    Column("secret", Text, primary_key=True),
+    Column("visitor_bytes", BigInteger),  # The sum of `visitors.bytes`. Null until first counted.
+)
+
+# How much each anonymous learner has stored, and when they last saved. See `quota.py`.
+visitors = Table(
+    "visitors",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("bytes", BigInteger, nullable=False),
+    Column("updated", Double, nullable=False),
+)
 
 classes = Table(
     "classes",
@@ -76,6 +90,18 @@ work = Table(
     Column("updated", Double, nullable=False),
 )
 
+# Drafts that lost their place to another, which the learner can still restore.
+earlier_drafts = Table(
+    "earlier_drafts",
+    metadata,
+    Column("learner", Text, primary_key=True),
+    Column("lesson", Text, primary_key=True),
+    Column("item", Text, primary_key=True),
+    Column("fingerprint", Text, primary_key=True),
+    Column("draft", Text, nullable=False),
+    Column("kept", Double, nullable=False),
+)
+
 attempts = Table(
     "attempts",
     metadata,
@@ -93,7 +119,10 @@ attempts = Table(
     Column("details", Text, nullable=False),
     Column("answer", Text, nullable=False),
     # Holds all that progress and reports need, so they never page through learners' code.
-    Index("attempts_by_learner", "learner", "lesson", "item", "correct", "label", "made", "id"),
+    Index(
+        "attempts_by_learner",
+        *("learner", "lesson", "item", "correct", "label", "made", "id", "version"),
+    ),
 )
 
 # Verdicts that an instructor has previewed and not yet applied.
@@ -115,4 +144,12 @@ sheet_items = Table(
     Column("class_id", Text, primary_key=True),
     Column("lesson", Text, primary_key=True),
     Column("item", Text, primary_key=True),
+)
+
+# Each lesson's sections as last offered, so that a renamed section can be recognised.
+outlines = Table(
+    "outlines",
+    metadata,
+    Column("lesson", Text, primary_key=True),
+    Column("sections", Text, nullable=False),  # Titles by section id, in order.
 )

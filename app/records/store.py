@@ -17,6 +17,7 @@ from app.records.progress import read_progress, verdict_columns
 from app.records.regrades import Regrades
 from app.records.reports import Reports
 from app.records.schema import attempts, places, server, work
+from app.records.sheets import Sheets
 from app.records.statements import insert_row, matching, update_row
 from app.records.values import UNKNOWN, DraftWrite, Progress, RecordsError, Written
 from app.settings import Settings
@@ -41,6 +42,7 @@ class Records:
         self.classes = Classes(self._database)
         self.reports = Reports(self._database)
         self.regrades = Regrades(self._database)
+        self.sheets = Sheets(self._database)
 
     def close(self) -> None:
         self._database.engine.dispose()
@@ -76,7 +78,7 @@ class Records:
     ) -> Written:
         """Write all of these or none. An attempt is on the disk by the time this returns.
 
-        The same answer and verdict with one `token` is stored once. `version` is the lesson's hash.
+        The same answer and verdict with one `token` is stored once. `version` is the block's.
         """
         key = {"learner": learner, "lesson": lesson_id, "item": item}
         with self._database.writing(_known(learner), synced=attempt is not None) as session:

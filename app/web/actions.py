@@ -11,7 +11,7 @@ from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 from werkzeug.exceptions import TooManyRequests
 
-from app.blocks.base import Action, Fields, Interactive, Reply, Saved, View
+from app.blocks.base import Action, Fields, Graded, Interactive, Reply, Saved, View
 from app.course.lesson import Lesson
 from app.records.values import DraftWrite, Progress, RecordsError, Written
 from app.sandbox import SandboxError
@@ -166,7 +166,7 @@ class _Exchange:
             state=reply.state,
             attempt=reply.attempt,
             token=self.fields.get("token")[:32],
-            version=self.lesson.version,
+            version=self.block.version if isinstance(self.block, Graded) else "",
         )
 
     def _count(self, saved: Saved) -> None:

@@ -36,11 +36,11 @@ def test_the_examples_give_the_lessons_results(learner):
 @pytest.mark.parametrize(
     ("p", "y", "field", "words"),
     [
-        ("0.8, 1.2", "1, 0", "p", "Item 2 is 1.2, but it must be at most 1."),
-        ("0.8, 1.00001", "1, 0", "p", "Item 2 is 1.00001"),
-        ("NaN, 0.8", "1, 0", "p", "Item 1: “NaN” is not a number."),
-        ("0.8, 0.8", "1, 2", "y", "Item 2 is 2, but it must be 0 or 1."),
-        ("0.8, 0.8, 0.1", "1, 0", "y", "Sensor 3 needs one in each."),
+        ("0.8, 1.2", "1, 0", "p", "The 2nd value (index 1) is 1.2, but it must be at most 1."),
+        ("0.8, 1.00001", "1, 0", "p", "The 2nd value (index 1) is 1.00001"),
+        ("NaN, 0.8", "1, 0", "p", "“NaN” is not a number."),
+        ("0.8, 0.8", "1, 2", "y", "The 2nd value (index 1) is 2, but it must be 0 or 1."),
+        ("0.8, 0.8, 0.1", "1, 0", "y", "The 3rd sensor (index 2) needs one in each."),
         ("", "1", "p", "at least one number"),
         ("</textarea><script>", "1", "p", "is not a number"),
     ],

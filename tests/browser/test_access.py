@@ -59,7 +59,9 @@ def test_steps_and_bad_input_pass_axe_and_are_announced(page, site):
     button(page, "Next").click()
     button(page, "Step through").click()
     page.get_by_label("Observed failures").fill("1, 2, 1, 0")
-    expect(page.locator("#_announcer")).to_have_text("Item 2 is 2, but it must be 0 or 1.")
+    expect(page.locator("#_announcer")).to_have_text(
+        "The 2nd value (index 1) is 2, but it must be 0 or 1."
+    )
     assert_accessible(page)
 
 

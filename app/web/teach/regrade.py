@@ -15,7 +15,7 @@ _ADDRESS = "/classes/<class_id>/lessons/<lesson_id>/regrade/<item>"
 def regrade_page(class_id: str, lesson_id: str, item: str, error: str = "") -> str:
     group, lesson, records = find_class(class_id), find_lesson(lesson_id), services().records
     block = lesson.graded.get(item) or abort(404, "That question is no longer in the lesson.")
-    preview = records.regrades.preview(Scope(class_id, lesson_id, item, lesson.version))
+    preview = records.regrades.preview(Scope(class_id, lesson_id, item, block.version))
     changed = {change.learner: change for change in preview.changes}
     return render_template(
         "teach/regrade.html",
@@ -32,9 +32,9 @@ def regrade_page(class_id: str, lesson_id: str, item: str, error: str = "") -> s
 def regrade(class_id: str, lesson_id: str, item: str) -> ResponseReturnValue:
     lesson, regrades = find_lesson(lesson_id), services().records.regrades
     block = lesson.graded.get(item) or abort(404, "That question is no longer in the lesson.")
-    scope = Scope(find_class(class_id).id, lesson_id, item, lesson.version)
+    scope = Scope(find_class(class_id).id, lesson_id, item, block.version)
     if request.form.get("action") == "apply":
-        if request.form.get("version") != lesson.version or regrades.preview(scope).waiting:
+        if request.form.get("version") != block.version or regrades.preview(scope).waiting:
             error = "The lesson has changed since that preview, so nothing was applied."
             return regrade_page(class_id, lesson_id, item, error), 409
         regrades.apply(scope)
