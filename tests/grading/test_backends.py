@@ -1,7 +1,4 @@
-"""Each kind of job, and each way of being stopped, on both back ends.
-
-The rest of this folder runs on whichever `EIGHTY_SANDBOX` names.
-"""
+"""Each kind of job, and each way of being stopped."""
 
 import pytest
 
@@ -10,12 +7,6 @@ from app.grading.grade import run_script
 from app.sandbox import AUTHOR
 from tests.grading.support import failure, report, shipped
 from tests.grading.test_right_answers import REPORTS
-from tests.sandbox.backends import backend  # noqa: F401
-
-
-@pytest.fixture
-def sandbox(backend):  # noqa: F811
-    return backend
 
 
 def test_a_shipped_challenge_checks(sandbox):
