@@ -93,13 +93,13 @@ class Person(httpx.Client):
         return self.post(f"/lessons/demo/{section}?block={block}", data=fields, headers=headers)
 
     def answer(self, text, **fields):
-        return self.act("questions", "half", answer=text, **fields)
+        return self.act("questions", "half", answer=text, **{"action": "check"} | fields)
 
-    def pick(self, option):
-        return self.act("questions", "pick", answer=token(option))
+    def pick(self, option, **fields):
+        return self.act("questions", "pick", answer=token(option), **{"action": "check"} | fields)
 
     def submit(self, code, **fields):
-        return self.act("code", "average", code=code, **fields)
+        return self.act("code", "average", code=code, **{"action": "submit"} | fields)
 
     def visit(self, *sections):
         for section in sections:
