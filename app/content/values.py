@@ -103,8 +103,11 @@ def fill(mark: str, values: Mapping[str, Any]) -> str:
             return format_value(value)
         if len(items) > 10 * LONG or items.dtype.kind not in "biuf":
             raise ExpressionError(f"“:{form}” needs at most {10 * LONG} numbers.")
-        if form in ("list", "sum"):
-            return (", " if form == "list" else " + ").join(map(format_number, items))
+        if form == "list":
+            return ", ".join(map(format_number, items))
+        if form == "sum":
+            first, *rest = [format_number(item) for item in items] or [""]
+            return " + ".join([first, *(f"({term})" if term[0] == "-" else term for term in rest)])
         return ", ".join(format(float(item), form) for item in items)
     except ExpressionError as error:
         raise TextError(f"In {{= {mark.strip()} }}: {error}", f"{{= {mark}") from None
