@@ -1,22 +1,44 @@
 """Where lessons are on disk, and whether they have changed."""
 
 import os
+import re
 from pathlib import Path
 
 from app.content.errors import LessonError, Located
 
 FILE_NAME = "lesson.yaml"
+_NEAR_NAME = re.compile(r"lessons?\.ya?ml(\.txt|\.ya?ml)?", re.IGNORECASE)
 
 Signature = frozenset[tuple[str, int, int, int]]
 
 
 def lesson_files(path: Path) -> list[Path]:
-    """The lesson at this path, or the lessons in the folders below it."""
+    """The lesson at this path, or the lessons in the folders below it.
+
+    A lesson whose file has nearly the right name is listed too, so that reading it says so.
+    """
     if not path.is_dir():
         return [path]
-    return (
-        [path / FILE_NAME] if (path / FILE_NAME).exists() else sorted(path.glob(f"*/{FILE_NAME}"))
-    )
+    if own := _file_in(path):
+        return [own]
+    return [file for name in _names_in(path) if (file := _file_in(path / name))]
+
+
+def is_misnamed(file: Path) -> bool:
+    """Whether this is a lesson's file, such as lesson.yml, that a server would not find."""
+    return file.name != FILE_NAME and _file_in(file.parent) == file
+
+
+def _file_in(folder: Path) -> Path | None:
+    near = [name for name in _names_in(folder) if _NEAR_NAME.fullmatch(name)]
+    return folder / (FILE_NAME if FILE_NAME in near else near[0]) if near else None
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return sorted(path.name for path in folder.iterdir())
+    except OSError:
+        return []
 
 
 def default_folder(served: Path) -> Path:
@@ -29,8 +51,8 @@ def find_lesson(name_or_path: str | Path, lessons: Path) -> Path:
     files = lesson_files(lessons)
     given = Path(name_or_path)
     named = [file for file in files if lesson_id(file) == str(name_or_path)]
-    for candidate in (given, given / FILE_NAME, *named):
-        if candidate.is_file():
+    for candidate in (given, _file_in(given), *named):
+        if candidate and candidate.is_file():
             return candidate
     known = ", ".join(map(lesson_id, files)) or "none"
     message = f"There is no such lesson. Give its folder, or one of these names: {known}."

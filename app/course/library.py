@@ -2,8 +2,10 @@
 
 import logging
 import threading
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from app.content.errors import LessonError, Located
@@ -12,6 +14,9 @@ from app.course.lesson import Lesson
 from app.course.shelf import Shelf
 from app.sandbox import Sandbox, SandboxError
 
+MAX_CODE_ERRORS = 10
+"""Each may have cost a run to its time limit, while other lessons wait."""
+
 log = logging.getLogger("eighty")
 
 
@@ -19,8 +24,9 @@ class Library:
     """Only a lesson that passes the full check is offered; until then the last good one stays.
 
     A lesson that is on the shelf and has not changed is offered at once, and checked again at the
-    first refresh. Where no code can run, or a new lesson finds the wasm sandbox still preparing,
-    it is offered on the other checks alone, and its code is checked as soon as it can be.
+    first refresh. Where no code can run, or a new lesson finds the sandbox failing or the wasm one
+    still preparing, it is offered on the other checks alone, and its code is checked as soon as it
+    can be.
     """
 
     def __init__(
@@ -31,6 +37,8 @@ class Library:
         """Why the latest save of a lesson is not the one on offer."""
         self.refreshed = threading.Event()
         """Set once the watcher has been round."""
+        self.listeners: list[Callable[[], None]] = []
+        """Called after every refresh, whether or not anything changed."""
         self._folder = folder
         self._sandbox = sandbox
         self._shelf = shelf
@@ -38,6 +46,8 @@ class Library:
         self._good: dict[str, Lesson] = {}
         self._unproved: set[str] = set()
         """On offer, though their code has not run on this server."""
+        self._sandbox_failures: dict[str, str] = {}
+        """Why each lesson's last check was cut off, so that a lasting failure is logged once."""
         self._lock = threading.Lock()
         self._closed = threading.Event()
         if shelf:
@@ -53,10 +63,12 @@ class Library:
     def refresh(self) -> None:
         """Take up whatever has changed on disk."""
         with self._lock:
-            files = lesson_files(self._folder)
+            files = lesson_files(self._folder) if self._folder.exists() else []
             for name in self._signatures.keys() - set(map(lesson_id, files)):
                 # An editor may save by deleting and writing anew; a lesson goes with its folder.
-                if not (self._folder / name).is_dir() and lesson_id(self._folder / "_") != name:
+                if (offered := self.lessons.get(name)) and offered.document.path.parent.is_dir():
+                    files.append(offered.document.path)
+                else:
                     del self._signatures[name]
                     self._forget(name)
                     self._publish(name, None)
@@ -64,6 +76,8 @@ class Library:
             if self._sandbox.status.state == "ready":
                 for name in self._unproved & self.lessons.keys() - self.errors.keys():
                     self._prove(self.lessons[name])
+        for listener in self.listeners:
+            listener()
 
     def _watch(self, interval: float) -> None:
         while not self._closed.wait(interval):
@@ -122,11 +136,18 @@ class Library:
         from app.course.load import code_errors
 
         try:
-            errors = tuple(code_errors(lesson, self._sandbox))
+            errors = tuple(islice(code_errors(lesson, self._sandbox), MAX_CODE_ERRORS))
         except SandboxError as error:
-            log.warning("Lesson %s could not be checked yet: %s", lesson.id, error)
-            self._signatures[lesson.id] = frozenset()
+            self._prove_later(lesson, str(error))
             return
+        except Exception as error:
+            errors = _own_fault(lesson.document.path, error)
+        if len(errors) == MAX_CODE_ERRORS:
+            message = (
+                f"The check stopped after {len(errors)} errors. “eighty check” lists them all."
+            )
+            errors += (replace(max(errors), message=message),)
+        self._sandbox_failures.pop(lesson.id, None)
         self._unproved.discard(lesson.id)
         if not errors:
             self._good[lesson.id] = lesson
@@ -134,6 +155,17 @@ class Library:
         elif self._good.get(lesson.id, lesson).version == lesson.version:
             self._forget(lesson.id)
         self._publish(lesson.id, self._good.get(lesson.id), errors)
+
+    def _prove_later(self, lesson: Lesson, reason: str) -> None:
+        """A failure of the sandbox says nothing about the lesson. Each refresh tries again."""
+        if self._sandbox_failures.get(lesson.id) != reason:
+            self._sandbox_failures[lesson.id] = reason
+            log.warning("Lesson %s could not be checked, and will be again: %s", lesson.id, reason)
+        if self._good.get(lesson.id, lesson).version == lesson.version:
+            self._unproved.add(lesson.id)
+            self._publish(lesson.id, lesson)
+        else:
+            self._signatures[lesson.id] = frozenset()
 
     def _shelve(self, lesson: Lesson) -> None:
         if self._shelf:
@@ -148,6 +180,8 @@ class Library:
         if errors:
             effect = "learners keep the last good version" if lesson else "it is not offered"
             log.error("Lesson %s has errors, so %s:\n%s", name, effect, LessonError(errors))
+        if before := self.lessons.get(name):
+            _log_losses(before, lesson)
         lessons = [other for other in self.lessons.values() if other.id != name]
         lessons += [lesson] if lesson else []
         self.lessons = {one.id: one for one in sorted(lessons, key=lambda x: (x.order, x.id))}
@@ -161,6 +195,23 @@ def _read(file: Path) -> Lesson | LessonError:
         return load_lesson(file)
     except LessonError as error:
         return error
-    except Exception as error:  # A fault of ours in one lesson must not take down the rest.
-        log.exception("%s could not be read.", file)
-        return LessonError([Located(file, 1, 1, f"It cannot be read: {error!r}")])
+    except Exception as error:
+        return LessonError(_own_fault(file, error))
+
+
+def _own_fault(file: Path, error: Exception) -> tuple[Located, ...]:
+    """A bug in Eighty that one lesson runs into must not take down the other lessons."""
+    log.error("%s could not be checked.", file, exc_info=error)
+    message = f"Eighty failed on this lesson, with {error!r}. This is a bug: please report it."
+    return (Located(file, 1, 1, message),)
+
+
+def _log_losses(before: Lesson, after: Lesson | None) -> None:
+    """A file that is cut short may still pass the check, so say what learners no longer get."""
+    if after is None:
+        log.warning("Lesson %s is no longer offered. Learners' records of it are kept.", before.id)
+        return
+    lost = [f"question {id}" for id in before.graded if id not in after.graded]
+    lost += [f"section {id}" for id in before.positions if id not in after.positions]
+    if lost:
+        log.warning("Lesson %s no longer has: %s.", before.id, ", ".join(lost))

@@ -5,7 +5,6 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +27,6 @@ from app.sandbox import Sandbox
 from app.tables.table import read_columns
 
 MAX_NUMBERS = 50_000_000
-MAX_CODE_ERRORS = 10
-"""Each may have cost a run to its time limit, while other lessons wait."""
 
 
 def load_lesson(path: Path, sandbox: Sandbox | None = None) -> Lesson:
@@ -93,7 +90,8 @@ def _build(document: Document, sandbox: Sandbox | None) -> Lesson:
     return lesson
 
 
-def code_errors(lesson: Lesson, sandbox: Sandbox) -> list[Located]:
+def code_errors(lesson: Lesson, sandbox: Sandbox) -> Iterator[Located]:
+    """Runs each block's code only when its errors are asked for."""
     blocks = (
         (("sections", i, "blocks", j), block)
         for i, section in enumerate(lesson.sections)
@@ -104,13 +102,12 @@ def code_errors(lesson: Lesson, sandbox: Sandbox) -> list[Located]:
 
 def _run_code(
     document: Document, blocks: Iterable[tuple[Where, Block]], sandbox: Sandbox
-) -> list[Located]:
-    errors = (
+) -> Iterator[Located]:
+    return (
         document.locate(Problem((*where, *problem.where), problem.message, problem.quote))
         for where, block in blocks
         for problem in block.check(sandbox)
     )
-    return list(islice(errors, MAX_CODE_ERRORS))
 
 
 def _sound_blocks(data: dict[str, Any]) -> Iterator[tuple[Where, Block]]:

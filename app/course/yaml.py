@@ -13,6 +13,7 @@ from app.content.errors import LessonError, Located
 from app.content.model import Where
 from app.content.values import Quoted
 from app.course.document import Document
+from app.course.folders import FILE_NAME, is_misnamed
 from app.files import NotTextError, decode
 
 MAX_BYTES = 1_000_000
@@ -41,6 +42,8 @@ _NUMBER = re.compile(r"[-+.\d]+(e[-+]?\d+)?|true|false")
 
 def read_document(path: Path) -> Document:
     try:
+        if is_misnamed(path):
+            raise NotTextError(f"Rename this file to {FILE_NAME}. Eighty serves only that name.")
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
