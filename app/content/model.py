@@ -34,12 +34,14 @@ class Model(BaseModel):
 
 @dataclass(frozen=True)
 class Problem:
-    """Something wrong in a model. The message gives the cause and the mend."""
+    """Something wrong in a model. The message gives the cause and the fix."""
 
     where: Where
     message: str
     quote: str = ""
     """Words of the field's text that find the very line, if the text is long."""
+    line: int = 0
+    """The line of the field's text, from 1, if it is known. The quote is looked for from there."""
 
 
 def refuse(problems: list[Problem]) -> None:
@@ -50,7 +52,9 @@ def refuse(problems: list[Problem]) -> None:
             [
                 InitErrorDetails(
                     type=PydanticCustomError(
-                        "problem", "{message}", {"message": p.message, "quote": p.quote}
+                        "problem",
+                        "{message}",
+                        {"message": p.message, "quote": p.quote, "line": p.line},
                     ),
                     loc=p.where,
                     input=None,

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from app.content.images import check_image
+
 MAX_FILE_BYTES = 5_000_000
 MAX_IMAGE_BYTES_IN_ALL = 50_000_000
 IMAGE_TYPES = {
@@ -37,10 +39,10 @@ class Surroundings:
         """A file in the lesson's folder."""
         if self.folder is None:
             raise ValueError(f"“{name}” cannot be read: there is no lesson folder.")
-        path = (self.folder / name).resolve()
-        if not path.is_relative_to(self.folder.resolve()):
-            raise ValueError(f"“{name}” is outside the lesson's folder. Copy the file into it.")
         try:
+            path = (self.folder / name).resolve()
+            if not path.is_relative_to(self.folder.resolve()):
+                raise ValueError(f"“{name}” is outside the lesson's folder. Copy the file into it.")
             if not path.is_file():
                 raise ValueError(f"There is no file “{name}” beside the lesson. Check the name.")
             if path.stat().st_size > MAX_FILE_BYTES:
@@ -48,6 +50,8 @@ class Surroundings:
             return path.read_bytes()
         except OSError as error:
             raise ValueError(f"“{name}” cannot be read: {error.strerror}.") from None
+        except RuntimeError:  # Before Python 3.13, `resolve` raises this for a loop of links.
+            raise ValueError(f"“{name}” is a link that leads back to itself.") from None
 
     def image(self, name: str) -> str:
         """Take an image into the lesson, and give its address as seen from a section."""
@@ -60,6 +64,7 @@ class Surroundings:
                 raise ValueError(f"“{name}” is a link to something that is not an image.")
             if len(content) + sum(map(len, self.images.values())) > MAX_IMAGE_BYTES_IN_ALL:
                 raise ValueError(f"The images pass {MAX_IMAGE_BYTES_IN_ALL:,} bytes in all.")
+            check_image(name, content)
             self.images[name] = content
         return f"files/{quote(name)}?v={zlib.crc32(self.images[name]):x}"
 
