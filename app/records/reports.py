@@ -1,4 +1,7 @@
-"""What a class has done in a lesson. Every score is derived from attempts."""
+"""What a class has done in a lesson. Every score is derived from attempts.
+
+People who have dropped the class are left out.
+"""
 
 import json
 import math
@@ -8,12 +11,12 @@ from sqlalchemy import bindparam, case, func, select
 
 from app.blocks.base import Json
 from app.records.database import Database
-from app.records.schema import attempts, places, work
+from app.records.schema import attempts, people, places, work
 from app.records.statements import in_class, matching
 from app.records.values import Standing
 
 _PLACES = select(*places.c["learner", "section", "seen", "updated"]).where(
-    in_class(places), matching(places, "lesson")
+    matching(places, "lesson")
 )
 _TALLIES = (
     select(
@@ -23,9 +26,16 @@ _TALLIES = (
         func.min(case((attempts.c.correct == 1, attempts.c.id))),
         func.max(attempts.c.made),
     )
-    .where(in_class(attempts), matching(attempts, "lesson"), attempts.c.made < bindparam("before"))
+    .where(matching(attempts, "lesson"), attempts.c.made < bindparam("before"))
     .group_by(*attempts.c["learner", "item"])
 )
+_STANDINGS = {
+    with_dropped: (
+        _PLACES.where(in_class(places, with_dropped)),
+        _TALLIES.where(in_class(attempts, with_dropped)),
+    )
+    for with_dropped in (False, True)
+}
 _WRONG = (
     select(*attempts.c["item", "label"], func.count(attempts.c.learner.distinct()))
     .where(in_class(attempts), matching(attempts, "lesson"), attempts.c.correct == 0)
@@ -36,6 +46,7 @@ _STATES = (
     .where(in_class(work), matching(work, "lesson"), work.c.state != "{}")
     .group_by(*work.c["item", "state"])
 )
+_DROPPED = select(func.count()).where(matching(people, "class_id"), people.c.dropped == 1)
 
 
 class Reports:
@@ -43,14 +54,15 @@ class Reports:
         self._database = database
 
     def standings(
-        self, class_id: str, lesson: str, before: float = math.inf
+        self, class_id: str, lesson: str, before: float = math.inf, with_dropped: bool = False
     ) -> dict[str, Standing]:
         """For each learner who has begun, counting the attempts made before a time."""
         scope = {"class_id": class_id, "lesson": lesson}
+        select_places, select_tallies = _STANDINGS[with_dropped]
         found: dict[str, Standing] = defaultdict(Standing)
-        for learner, section, seen, updated in self._database.rows(_PLACES, **scope):
+        for learner, section, seen, updated in self._database.rows(select_places, **scope):
             found[learner] = Standing(section, frozenset(seen.split()), updated)
-        rows = self._database.rows(_TALLIES, **scope, before=before)
+        rows = self._database.rows(select_tallies, **scope, before=before)
         for learner, item, count, first, first_right, latest in rows:
             standing = found[learner]
             standing.attempts[item] = count
@@ -61,6 +73,10 @@ class Reports:
             if latest > standing.active:
                 standing.active = latest
         return dict(found)
+
+    def dropped(self, class_id: str) -> int:
+        """How many people the reports leave out."""
+        return int(self._database.rows(_DROPPED, class_id=class_id)[0][0])
 
     def wrong_answers(self, class_id: str, lesson: str) -> dict[str, Counter[str]]:
         """For each question, how many learners gave each wrong answer, by its label."""

@@ -9,12 +9,10 @@ from collections.abc import Set
 
 from sqlalchemy import select
 
+from app.course.changes import SheetItem
 from app.records.database import Database, Session
 from app.records.schema import classes, sheet_items
 from app.records.statements import insert_row, matching
-
-SheetItem = tuple[str, str]
-"""The id of a lesson, and the id of a question or challenge in it."""
 
 _CLASSES = select(classes.c.id)
 _ALL = select(sheet_items)

@@ -11,9 +11,10 @@ def matching(table: Table, *names: str) -> ColumnElement[bool]:
     return and_(*(table.c[name] == bindparam(name) for name in names))
 
 
-def in_class(table: Table) -> ColumnElement[bool]:
-    """Rows of the learners on the roster of `class_id`."""
-    return table.c.learner.in_(select(people.c.id).where(matching(people, "class_id")))
+def in_class(table: Table, with_dropped: bool = False) -> ColumnElement[bool]:
+    """Rows of the learners on the roster of `class_id`, without those who have dropped it."""
+    members = select(people.c.id).where(matching(people, "class_id"))
+    return table.c.learner.in_(members if with_dropped else members.where(people.c.dropped == 0))
 
 
 def insert_row(table: Table) -> Insert:

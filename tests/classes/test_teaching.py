@@ -1,38 +1,10 @@
 import time
 from datetime import UTC, datetime
 
-import pytest
+from tests.classes.scene import Instructor, sheet, text_of
+from tests.classes.working import options, worked
 
-from tests.classes.scene import SOLUTION, THE_SUM, Instructor, sheet, text_of
-from tests.support import forms_in
-
-
-@pytest.fixture
-def options(database_url):
-    return {"database_url": database_url}
-
-
-@pytest.fixture
-def worked(teacher):
-    """Ada finishes, Bob stops at the questions, and Cy never comes."""
-    ada, bob = teacher.learner("Ada"), teacher.learner("Bob")
-    ada.visit("intro", "questions", "code")
-    bob.visit("intro", "questions")
-    ada.pick("The mean")
-    for answer in ("1", "1", "0.5"):
-        ada.answer(answer)
-    ada.submit(THE_SUM)
-    for action in ("hint", "solution"):
-        ada.submit(THE_SUM, action=action)
-    ada.submit(SOLUTION)
-    bob.pick("The mode")
-    bob.answer("1")
-    return teacher
-
-
-def press(teacher, page, label):
-    form = next(form for form in forms_in(page.text) if label in form.buttons)
-    return teacher.post(form.url, data=form.data(label))
+__all__ = ["options", "worked"]
 
 
 def test_the_report_says_how_far_the_class_got_and_how_it_did(worked):
@@ -79,7 +51,8 @@ def test_a_cut_off_includes_its_last_minute_in_the_instructors_zone(teacher, mon
         learner.answer("0.5")
     assert teacher.scores(until="2020-01-31T23:59", offset=60) == {"Ada": 1, "Bob": 0, "Cy": 0}
     assert teacher.scores(until="2020-01-31T23:59") == {"Ada": 1, "Bob": 1, "Cy": 0}
-    for query in ("until=Friday", "until=2020-01-31T23:59&offset=99999999999999"):
+    offsets = (f"until=2020-01-31T23:59&offset={text}" for text in ("9" * 14, "+01:00"))
+    for query in ("until=Friday", *offsets):
         assert teacher.get(f"{teacher.home}grades.csv?{query}").status_code == 400
 
 
@@ -98,65 +71,6 @@ def test_names_and_answers_stay_text_in_pages_and_sheets(app, records):
         assert "<script>x" not in page.text
         assert "<b>" not in page.text
     assert "{{ 7*7 }}" in pages[0].text
-
-
-def test_a_corrected_key_is_previewed_and_then_applied(worked, edit_lesson):
-    address = f"{worked.report}regrade/half"
-    assert "nothing to regrade" in worked.get(address).text
-    edit_lesson("answer: 0.5", "answer: 1")
-    preview = press(worked, worked.get(address), "Preview")
-    assert "Ada Unchanged 2 1 Bob Gained 1 0" in text_of(preview)
-    assert worked.scores()["Bob"] == 0
-    assert "is applied" in press(worked, preview, "Apply the regrade").text
-    assert worked.scores() == {"Ada": 3, "Bob": 1, "Cy": 0}
-    assert "changed by a regrade" in worked.get(worked.page_of("Bob")).text
-    assert 'data-verdict="correct"' in worked.learner("Bob").get("/lessons/demo/questions").text
-
-
-def test_a_new_test_case_regrades_code(worked, edit_lesson):
-    worked.learner("Bob").submit("def average(x):\n    return 3\n")
-    assert worked.scores()["Bob"] == 1
-    edit_lesson("        mistakes:", "          - given: x = [4]\n        mistakes:")
-    preview = press(worked, worked.get(f"{worked.report}regrade/average"), "Preview")
-    press(worked, preview, "Apply the regrade")
-    assert worked.scores() == {"Ada": 3, "Bob": 0, "Cy": 0}
-
-
-def test_a_preview_is_not_applied_once_the_lesson_has_changed_again(worked, edit_lesson):
-    edit_lesson("answer: 0.5", "answer: 1")
-    preview = press(worked, worked.get(f"{worked.report}regrade/half"), "Preview")
-    edit_lesson("answer: 0.5", "answer: 2")
-    assert press(worked, preview, "Apply the regrade").status_code == 409
-    assert worked.scores() == {"Ada": 3, "Bob": 0, "Cy": 0}
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("[The mean, The median, The mode]", "[The mode, The mean, The median]"),
-        (
-            "sections:\n",
-            "sections:\n  - {id: new, title: New, blocks: [{type: prose, text: Hi}]}\n",
-        ),
-    ],
-    ids=["reorder options", "insert a section"],
-)
-def test_an_edit_under_a_working_class_changes_no_answers_meaning(worked, edit_lesson, old, new):
-    edit_lesson(old, new)
-    assert "Commonest wrong answers Learners The mode 1" in text_of(worked.get(worked.report))
-    preview = press(worked, worked.get(f"{worked.report}regrade/pick"), "Preview")
-    assert "No verdict changes" in preview.text
-    assert worked.learner("Bob").get("/lessons/demo/").url.path == "/lessons/demo/questions"
-
-
-def test_attempts_at_a_deleted_question_are_kept_and_no_longer_scored(worked, edit_lesson):
-    edit_lesson("id: half", "id: another")
-    late = worked.learner("Bob").answer("0.25")
-    assert (late.status_code, "0.25" in late.text) == (410, True)
-    assert "No longer in the lesson half" in text_of(worked.get(worked.page_of("Ada")))
-    assert worked.scores()["Ada"] == 2
-    edit_lesson("id: half", "id: half")
-    assert worked.scores()["Ada"] == 3
 
 
 def test_a_key_that_was_refused_is_mentioned_where_it_would_be_regraded(app, worked, write_lesson):
@@ -184,3 +98,26 @@ def test_changes_that_leave_little_to_see_are_acknowledged(teacher):
         (f"{teacher.home}delete", sure, "The class is erased"),
     ]:
         assert said in teacher.post(address, data=fields).text
+
+
+def test_a_sheet_with_a_cut_off_records_it_after_the_usual_columns(worked):
+    query = {"lesson": "demo", "until": "2030-01-31T23:59", "offset": -210}
+    response = worked.get(f"{worked.home}grades.csv", params=query)
+    assert "grades-until-2030-01-31-2359.csv" in response.headers["Content-Disposition"]
+    assert [list(row.items()) for row in sheet(response)] == [
+        [*row.items(), ("Cut-off", "2030-01-31T23:59-03:30")] for row in worked.grades()
+    ]
+
+
+def test_someone_who_has_dropped_is_left_out_unless_asked_for(worked, records):
+    ada = worked.page_of("Ada")
+    records.classes.drop(records.classes.person(ada.rpartition("/")[2]))
+    for address in (worked.home, worked.report):
+        page = text_of(worked.get(address))
+        assert "Started 1 of 2 Finished 0 Mean score 0.0 of 3" in page
+        assert "leaves out 1 dropped learner" in page
+        assert [fact for fact in ("Ada", "Forgot to divide", "1 hint") if fact in page] == []
+    assert worked.scores() == worked.scores(lesson="") == {"Bob": 0, "Cy": 0}
+    everyone = [(row["Name"], row["Score"], row["Dropped"]) for row in worked.grades(dropped="on")]
+    assert everyone == [("Ada", "3", "yes"), ("Bob", "0", "no"), ("Cy", "0", "no")]
+    assert "3 of 3 right" in text_of(worked.get(ada))

@@ -1,12 +1,14 @@
 import time
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
 from app.blocks.base import Attempt
 from app.records import regrades
+from app.records.regrades import Change, Preview
 from app.records.roster import Details
-from app.records.values import Change, Preview, Scope
+from app.records.values import Scope
 
 
 @pytest.fixture
@@ -16,9 +18,10 @@ def class_id(records):
     records.classes.enrol(class_id, dict(enumerate(map(Details, ["Ada", "Bob", "Cy", "Di"]))))
     ada, bob, cy, _ = ids(records, class_id)
     for learner, answers in {ada: "1132", bob: "21", cy: "3?", "anon": "3"}.items():
-        for answer in answers:
+        for minute, answer in enumerate(answers, 1):
             attempt = graded_by("2")(Attempt(answer, False)) or Attempt(answer, False, answer)
-            records.save(learner, "demo", "q", attempt=attempt, version="v1")
+            with patch("time.time", return_value=60.0 * minute):
+                records.save(learner, "demo", "q", attempt=attempt, version="v1")
     return class_id
 
 
@@ -77,9 +80,9 @@ def test_a_preview_names_the_changes_and_makes_none(records, class_id):
     preview = records.regrades.preview(scope)
     assert (preview.waiting, preview.meaningless) == (0, 1)
     assert set(preview.changes) == {
-        Change(ada, now_right=1, now_wrong=1, passed_before=True, passed_after=True),
-        Change(bob, now_right=0, now_wrong=1, passed_before=True, passed_after=False),
-        Change(cy, now_right=1, now_wrong=0, passed_before=False, passed_after=True),
+        Change(ada, now_right=1, now_wrong=1, earned_before=240, earned_after=180),
+        Change(bob, now_right=0, now_wrong=1, earned_before=60, earned_after=None),
+        Change(cy, now_right=1, now_wrong=0, earned_before=None, earned_after=60),
     }
     assert scores(records, class_id) == [1, 1, 0]
 
@@ -117,3 +120,42 @@ def test_a_slow_preview_is_made_in_several_requests(records, class_id, monkeypat
         records.regrades.advance(scope, graded_by("3"))
         waiting.append(records.regrades.preview(scope).waiting)
     assert waiting == [7, 6, 5]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "effect"),
+    [
+        (None, None, "unchanged"),
+        (None, 0, "gained"),
+        (0, None, "lost"),
+        (60, 119.9, "unchanged"),
+        (119.9, 120, "later"),
+        (120, 119.9, "earlier"),
+    ],
+)
+def test_a_point_has_moved_if_a_cut_off_can_fall_between_its_two_times(before, after, effect):
+    assert Change("ada", 1, 1, before, after).effect == effect
+
+
+def test_a_regrade_is_due_only_while_a_verdict_may_change(records, class_id):
+    scope = Scope(class_id, "demo", "q", "v2")
+    assert records.regrades.versions(class_id, "demo") == [("q", "v1")]
+    assert not records.regrades.is_due(scope, lambda old: False)
+    assert records.regrades.is_due(scope, lambda old: old.answer == "?")
+    records.regrades.advance(scope, graded_by("3"))
+    assert records.regrades.is_due(scope, lambda old: True)
+    records.regrades.apply(scope)
+    assert not records.regrades.is_due(scope, lambda old: True)  # “?” can never be regraded.
+
+
+def test_someone_who_has_dropped_is_in_no_count(records, class_id):
+    ada, *_ = records.classes.people(class_id)
+    records.save_position(ada.id, "demo", "one")
+    records.save(ada.id, "demo", "q", state={"hints": 1})
+    records.classes.drop(ada)
+    reports = records.reports
+    assert ada.id not in reports.standings(class_id, "demo")
+    assert reports.wrong_answers(class_id, "demo") == {"q": {"1": 1, "3": 1, "?": 1}}
+    assert (reports.states(class_id, "demo"), reports.dropped(class_id)) == ({}, 1)
+    kept = reports.standings(class_id, "demo", with_dropped=True)[ada.id]
+    assert (kept.seen, kept.passed) == ({"one"}, {"q"})

@@ -18,6 +18,7 @@ DONE = {
     "class-erased": "The class is erased, with all its learners' work.",
     "dropped": "They are marked as dropped and signed out. Their work is kept.",
     "learner-erased": "The learner is erased, with all their work.",
+    "removal-accepted": "The removed questions no longer count in this class's grades.",
     "restored": "They are back in the class. Make them a new sign-in link.",
     "revoked": "Every earlier link has stopped working, and those who used one are signed out.",
     "saved": "Saved.",

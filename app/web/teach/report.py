@@ -11,16 +11,28 @@ from app.pipeline.display import format_percent
 from app.web.services import services
 from app.web.teach import summary
 from app.web.teach.area import blueprint, find_class, find_lesson
+from app.web.teach.regrade import regrades_due
+from app.web.teach.removals import unaccepted
 
 
 @blueprint.get("/classes/<class_id>/")
 def class_page(class_id: str) -> str:
     group, reports = find_class(class_id), services().records.reports
     lessons = [
-        (lesson, summary.overview(lesson, reports.standings(class_id, lesson.id).values()))
+        (
+            lesson,
+            summary.overview(lesson, reports.standings(class_id, lesson.id).values()),
+            regrades_due(class_id, lesson),
+        )
         for lesson in services().library.lessons.values()
     ]
-    return render_template("teach/class.html", group=group, lessons=lessons)
+    return render_template(
+        "teach/class.html",
+        group=group,
+        lessons=lessons,
+        removed=unaccepted(class_id),
+        dropped=reports.dropped(class_id),
+    )
 
 
 @blueprint.get("/classes/<class_id>/lessons/<lesson_id>/")
@@ -48,6 +60,9 @@ def lesson_report(class_id: str, lesson_id: str) -> str:
         people=people,
         names=Counter(person.details.name for person in people),
         standings=standings,
+        due=regrades_due(class_id, lesson),
+        removed=unaccepted(class_id),
+        dropped=records.reports.dropped(class_id),
     )
 
 

@@ -1,0 +1,52 @@
+"""Questions that have left the lessons, and the instructor's consent to a smaller grade sheet."""
+
+import logging
+from collections import Counter
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from app.course.changes import removed_items
+from app.web.services import services
+from app.web.teach.area import blueprint, find_class
+
+log = logging.getLogger("eighty")
+
+
+def unaccepted(class_id: str) -> dict[str, list[str]]:
+    """By lesson, the items that the class's sheet still counts and the lessons no longer have."""
+    return removed_items(services().library, services().records.sheets.items(class_id))
+
+
+@blueprint.get("/classes/<class_id>/removals")
+def removals_page(class_id: str) -> str:
+    group, reports = find_class(class_id), services().records.reports
+    removed = unaccepted(class_id)
+    earned = {
+        lesson: Counter(
+            item for standing in reports.standings(class_id, lesson).values()
+            for item in standing.passed
+        )
+        for lesson in removed
+    }  # fmt: skip
+    lessons = services().library.lessons
+    return render_template(
+        "teach/removals.html", group=group, removed=removed, earned=earned, lessons=lessons
+    )
+
+
+@blueprint.post("/classes/<class_id>/removals")
+def accept_removals(class_id: str) -> ResponseReturnValue:
+    """Accept only what the page listed and is still missing, whatever has happened since."""
+    group, lesson = find_class(class_id), request.form.get("lesson", "")
+    listed = set(request.form.getlist("item"))
+    items = [item for item in unaccepted(class_id).get(lesson, ()) if item in listed]
+    if not items:
+        return redirect(url_for(".removals_page", class_id=class_id), 303)
+    services().records.sheets.remove(class_id, {(lesson, item) for item in items})
+    log.warning(
+        "An instructor took %s of lesson %s off the grade sheet of class %r.",
+        ", ".join(items), lesson, group.name,
+    )  # fmt: skip
+    page = ".removals_page" if unaccepted(class_id) else ".class_page"
+    return redirect(url_for(page, class_id=class_id, done="removal-accepted"), 303)
