@@ -13,6 +13,7 @@ from app.records.classes import Classes
 from app.records.database import UNREACHABLE, Session
 from app.records.learners import Learners
 from app.records.opening import open_database
+from app.records.outlines import Outlines
 from app.records.progress import read_progress, verdict_columns
 from app.records.regrades import Regrades
 from app.records.reports import Reports
@@ -42,6 +43,7 @@ class Records:
         self.classes = Classes(self._database)
         self.reports = Reports(self._database)
         self.regrades = Regrades(self._database)
+        self.outlines = Outlines(self._database)
         self.sheets = Sheets(self._database)
 
     def close(self) -> None:

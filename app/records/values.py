@@ -131,25 +131,3 @@ class Scope:
     lesson: str
     item: str
     version: str
-
-
-@dataclass(frozen=True)
-class Change:
-    """What a regrade does to one learner."""
-
-    learner: str
-    now_right: int
-    now_wrong: int
-    passed_before: bool
-    passed_after: bool
-
-
-@dataclass(frozen=True)
-class Preview:
-    outdated: int
-    """Attempts that another version of the lesson graded."""
-    waiting: int
-    """Those of them that are still to be worked out."""
-    meaningless: int
-    """Those that today's question cannot grade. They keep their verdicts."""
-    changes: list[Change]

@@ -1,0 +1,62 @@
+"""Keeps the records in step with the lessons. A GET never writes, so no page can do this."""
+
+import logging
+import threading
+from contextlib import suppress
+
+from app.course.changes import SheetItem, graded_items, removed_items
+from app.course.library import Library
+from app.records.store import Records
+from app.records.values import RecordsError
+
+log = logging.getLogger("eighty")
+
+
+def track_lessons(library: Library, records: Records) -> None:
+    """Record the lessons now, and again whenever they change."""
+    tracker = _Tracker(library, records)
+    library.listeners.append(tracker.update)
+    tracker.update()
+
+
+class _Tracker:
+    def __init__(self, library: Library, records: Records) -> None:
+        self._library = library
+        self._records = records
+        self._lock = threading.Lock()
+        self._recorded: object = None
+        self._unsaved: set[SheetItem] = set()
+        """Kept until the database takes them, even if they leave their lesson meanwhile."""
+        self._logged: dict[str, list[str]] = {}
+
+    def update(self) -> None:
+        # The database logs its own failure, and the next refresh tries again.
+        with self._lock, suppress(RecordsError):
+            lessons = self._library.lessons.values()
+            state = [(lesson.id, lesson.version) for lesson in lessons], set(self._library.errors)
+            if state == self._recorded:
+                return
+            self._recorded = None
+            self._unsaved |= graded_items(lessons)
+            self._records.sheets.include(self._unsaved)
+            self._unsaved = set()
+            self._log_removals()
+            for lesson in lessons:
+                for old, new in self._records.outlines.record(lesson).items():
+                    log.warning(
+                        "Section %s of lesson %s is now %s. Learners' progress follows it.",
+                        old, lesson.id, new,
+                    )  # fmt: skip
+            self._recorded = state
+
+    def _log_removals(self) -> None:
+        counted = set[SheetItem]().union(*self._records.sheets.all().values())
+        removed = removed_items(self._library, counted)
+        for lesson, items in removed.items():
+            if items != self._logged.get(lesson):
+                log.warning(
+                    "Lesson %s no longer offers %s. Grade sheets that count them are on hold "
+                    "until they are back or an instructor accepts the removal.",
+                    lesson, ", ".join(items),
+                )  # fmt: skip
+        self._logged = removed
