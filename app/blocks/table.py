@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from app.blocks.base import Block, register
-from app.content.model import Model, Problem, Text, Tone, refuse
+from app.content.model import Model, Problem, Tone, refuse
+from app.content.phrase import Phrase
 from app.content.prose import Line
 from app.content.values import Value
 
@@ -29,7 +30,7 @@ class Table(Block):
     type: Literal["table"] = "table"
     caption: Line | None = None
     """What the table shows."""
-    per: Text | None = None
+    per: Phrase | None = None
     """What a row is. “Sample” heads the rows Sample 1, Sample 2 and so on."""
     columns: Annotated[tuple[Column, ...], Field(min_length=1)]
     """The columns, all of one length."""

@@ -1,74 +1,98 @@
 """Markdown, with maths, computed values, checked links and no raw HTML."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
-from typing import Any
+from itertools import accumulate
 from urllib.parse import unquote, urlsplit
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 from markupsafe import Markup
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from app.content.delimiters import CLOSE, OPEN, PLACEHOLDER, Piece, extract, restore
 from app.content.errors import TextError
 from app.content.highlight import highlight
-from app.content.maths import linear, mathml
+from app.content.linear import linear
+from app.content.maths import needs_display, typeset
 from app.content.model import Problem, refuse
 from app.content.surroundings import Surroundings
-from app.content.values import MARK, fill
+from app.content.values import fill
 from app.words import suggest
+
+_BEFORE_A_PRODUCT = re.compile(rf"[a-zA-Z\dα-ωΑ-Ω)\]{CLOSE}]")
 
 
 def render(source: str, inline: bool, place: Surroundings) -> tuple[Markup, str]:
     """The text as HTML, and without markup."""
     markdown = _markdown()
-    tokens = markdown.parseInline(source.strip()) if inline else markdown.parse(source)
-    problems = []
-    for token in _walk(tokens):
-        try:
-            _refuse_near_misses(token)
-            _resolve(token, place)
-        except TextError as error:
-            problems.append(Problem((), str(error), error.quote))
+    source = source.strip() if inline else re.sub(r"\r\n?", "\n", source)
+    text, pieces = extract(source, () if inline else _code_blocks(source))
+    tokens = markdown.parseInline(text) if inline else markdown.parse(text)
+    lines = text.split("\n")
+    problems = list(_check_tables(tokens, lines, pieces))
+    for block in tokens:
+        for token in _walk([block]):
+            try:
+                _resolve(token, pieces, place)
+            except TextError as error:
+                above = lines[: block.map[0]] if block.map else []
+                line = sum(restore(each, pieces).count("\n") + 1 for each in above) + 1
+                problems.append(Problem((), str(error), error.quote, line))
     refuse(problems)
     _label_cells(tokens)
     return Markup(markdown.renderer.render(tokens, markdown.options, {})), _plain(tokens)
-
-
-def maths(latex: str, values: Mapping[str, Any], block: bool = False) -> Markup:
-    """LaTeX, which may hold `{= ... }` marks, as MathML."""
-
-    def number(mark: re.Match[str]) -> str:
-        text = fill(mark[1], values).replace("%", r"\%").replace("…", r"\dots")
-        return "{" + re.sub(r"(?<=\d)e(-?\d+)", r"\\times 10^{\1}", text) + "}"
-
-    return Markup(mathml(MARK.sub(number, latex), block))
 
 
 @cache
 def _markdown() -> MarkdownIt:
     markdown = MarkdownIt("commonmark", {"html": False, "typographer": True, "xhtmlOut": False})
     markdown.enable(["table", "strikethrough", "smartquotes"])
-    markdown.use(dollarmath_plugin, allow_space=False, allow_digits=False, allow_labels=False)
-    markdown.inline.ruler.before("escape", "value", _read_mark)
+    markdown.inline.add_terminator_char(OPEN)
+    markdown.inline.ruler.before("escape", "piece", _read_placeholder)
+    markdown.inline.ruler.at("emphasis", _read_emphasis)
     return markdown
 
 
-def _read_mark(state: StateInline, silent: bool) -> bool:
-    if not (match := MARK.match(state.src, state.pos, state.posMax)):
+def _read_placeholder(state: StateInline, silent: bool) -> bool:
+    if not (found := PLACEHOLDER.match(state.src, state.pos, state.posMax)):
         return False
     if not silent:
-        state.push("value", "", 0).content = match[1]
-    state.pos = match.end()
+        state.push("piece", "", 0).content = found[1]
+    state.pos = found.end()
     return True
+
+
+def _read_emphasis(state: StateInline, silent: bool) -> bool:
+    """As in CommonMark, except that the stars of n*p*q or x**2 + y**2 start no emphasis."""
+    start, known = state.pos, len(state.delimiters)
+    found = emphasis.tokenize(state, silent)
+    if start and _BEFORE_A_PRODUCT.match(state.src, start - 1):
+        for delimiter in state.delimiters[known:]:
+            delimiter.open = False
+    return found
+
+
+def _code_blocks(source: str) -> list[range]:
+    """Where the code blocks are, since a $ means nothing in them."""
+    if not re.search(r"```|~~~|    |\t", source):
+        return []
+    tokens: list[Token] = []
+    _markdown().block.parse(source, _markdown(), {}, tokens)
+    starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
+    return [
+        range(starts[token.map[0]], starts[token.map[1]])
+        for token in tokens
+        if token.type in ("fence", "code_block") and token.map
+    ]
 
 
 def _walk(tokens: Sequence[Token]) -> Iterator[Token]:
     for token in tokens:
-        yield token
         yield from _walk(token.children or ())
+        yield token
 
 
 def _plain(tokens: Sequence[Token]) -> str:
@@ -80,42 +104,60 @@ def _plain(tokens: Sequence[Token]) -> str:
     return " ".join("".join(words).split())
 
 
-def _refuse_near_misses(token: Token) -> None:
-    """What was meant as maths or as a value must not be shown as junk."""
-    if token.type != "inline":
-        return
-    outside_code = re.sub(r"(?<!`)(`++).*?\1", "", token.content, flags=re.DOTALL)
-    text = "\0".join(child.content for child in token.children or () if child.type == "text")
-    if found := re.search(r"(?<!\\)\\\(.{1,400}?\\\)|^\\\[.+?\\\]$", outside_code, re.DOTALL):
-        raise TextError("Write maths between dollar signs: $x$, or $$x$$ on its own.", found[0])
-    if found := re.search(r"\$ ?(?!\d)[^$\0]{0,200}?[\\_^][^$\0]{0,200}\$(?!\d)", text):
-        raise TextError("Leave no space just inside the dollar signs of maths.", found[0])
-    if found := re.search(r"\{=[^}\0]*", text):
-        raise TextError("A value is written {= x }, with a space after the =.", found[0])
+def _check_tables(
+    tokens: Sequence[Token], lines: Sequence[str], pieces: list[Piece]
+) -> Iterator[Problem]:
+    """Markdown drops the cells past a table's last column without a word, so refuse them."""
+    columns = 0
+    for token in tokens:
+        columns = 0 if token.type == "table_open" else columns + (token.type == "th_open")
+        if token.type != "tr_open" or not token.map:
+            continue
+        row = lines[token.map[0]].lstrip(" \t>").rstrip()
+        if columns and any(map(str.strip, re.split(r"(?<!\\)\|", row.removeprefix("|"))[columns:])):
+            message = r"This row has more cells than the heading. Write \| for a | inside a cell."
+            yield Problem((), message, restore(row, pieces))
+        for number in map(int, PLACEHOLDER.findall(row)):
+            # As on GitHub, the \| of P(A\|B) is the table's escape. A pair of them is a norm.
+            if (content := pieces[number].content).count(r"\|") == 1:
+                pieces[number] = replace(pieces[number], content=content.replace(r"\|", "|"))
 
 
-def _resolve(token: Token, place: Surroundings) -> None:
+def _resolve(token: Token, pieces: Sequence[Piece], place: Surroundings) -> None:
     """Compute, check or rewrite one token in place."""
     match token.type:
-        case "value":
-            token.type, token.content = "text", fill(token.content, place.values)
-        case "math_inline":
-            html = maths(token.content, place.values)
-            token.type, token.content, token.meta["plain"] = "html_inline", html, linear(html)
-        case "math_block":
-            html = maths(token.content, place.values, block=True)
-            token.type, token.content = "html_block", f'<div class="scroll">{html}</div>'
-            token.meta["plain"] = linear(html)
+        case "piece":
+            _show(token, pieces[int(token.content)], place)
+        case "fence" if token.info.strip() == "math":
+            _show(token, Piece("display", token.content, token.content), place)
         case "fence" | "code_block":
-            code = highlight(token.content, token.info.strip() or "text")
+            code = highlight(restore(token.content, pieces), token.info.strip() or "text")
             token.type = "html_block"
             token.content = f'<pre class="scroll" tabindex="0"><code>{code}</code></pre>'
+        case "code_inline":
+            token.content = restore(token.content, pieces)
         case "heading_open" | "heading_close":
             token.tag = max(token.tag, "h2")  # The section's title is the page's one h1.
         case "link_open":
             token.attrs["href"] = _link(str(token.attrs["href"]), place)
         case "image":
+            token.children = [Token("text", "", 0, content=_plain(token.children or ()))]
             token.attrs["src"] = _image(unquote(str(token.attrs["src"])), token.content, place)
+    if title := token.attrs.get("title"):
+        token.attrs["title"] = restore(str(title), pieces)
+
+
+def _show(token: Token, piece: Piece, place: Surroundings) -> None:
+    if piece.kind == "value":
+        token.type, token.content = "text", fill(piece.content, place.values)
+        return
+    display = piece.kind == "display" or needs_display(piece.content)
+    html = typeset(piece.content, place, display)
+    token.type, token.content, token.meta["plain"] = "html_inline", html, linear(html)
+    if display:
+        # Unlike a div, a span may stand in a sentence, in a label or inside emphasis.
+        token.content = f'<span class="formula scroll">{html}</span>'
+        token.meta["plain"] = f" {token.meta['plain']} "
 
 
 def _link(address: str, place: Surroundings) -> str:

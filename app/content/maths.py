@@ -1,104 +1,118 @@
-"""LaTeX to MathML, refusing what the converter would let through mangled."""
+"""LaTeX, with its computed values and the lesson's macros, as MathML that is right or refused."""
 
-import html
 import re
+from collections.abc import Mapping
 from functools import lru_cache
-from xml.etree.ElementTree import Element, fromstring, tostring
+from typing import Any
 
-import nh3
-from latex2mathml.converter import convert_to_element
+from markupsafe import Markup
 
+from app.content import mathml, temml
 from app.content.errors import TextError
+from app.content.surroundings import Surroundings
+from app.content.values import MARK, fill
 
 MAX_LENGTH = 4000
-ENVIRONMENTS = ("matrix", "pmatrix", "bmatrix", "vmatrix", "cases", "array", "align*", "split")
+MAX_MATHML_LENGTH = 200_000
 
-_LINEAR = {"mfrac": "{}/{}", "mroot": "{}^(1/{})", "msup": "{}^{}", "mover": "{}{}"}
-_LINEAR |= {"msub": "{}_{}", "munder": "{}_{}", "msubsup": "{}_{}^{}", "munderover": "{}_{}^{}"}
-_CHILDREN = {tag: form.count("{}") for tag, form in _LINEAR.items()}
-_CLEANER = nh3.Cleaner(
-    tags={
-        *_CHILDREN,
-        *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "msqrt", "mstyle", "mpadded"),
-        *("mphantom", "menclose", "mtable", "mtr", "mtd"),
-    },
-    attributes={
-        "*": {
-            *("display", "displaystyle", "scriptlevel", "mathvariant", "width", "linethickness"),
-            *("stretchy", "fence", "form", "accent", "largeop", "movablelimits", "minsize"),
-            *("maxsize", "lspace", "rspace", "columnalign", "notation"),
-        }
-    },
+# Jupyter and GitHub do not number these environments, and set them on lines of their own.
+_NUMBERED = re.compile(r"(\\(?:begin|end)\s*\{(?:align|alignat|equation|gather|multline))\}")
+_DISPLAY_ONLY = re.compile(r"\\begin\s*\{(align|alignat|equation|gather|multline|split|CD)\*?\}")
+_EQNARRAY = re.compile(r"\\(begin|end)\s*\{eqnarray\*?\}")
+_SIMPLE_TEXT = re.compile(r"\\text[a-z]{0,2}\{[^{}$]*\}")  # Jupyter shows &, _ and # here.
+_NEW_COMMAND = re.compile(
+    r"\\(?:re)?newcommand\*?\s*(?:\{\s*\\?([a-zA-Z]+|[^a-zA-Z\s])\s*\}|\\([a-zA-Z]+))"
+    r"\s*(?:\[(\d)\])?\s*(\[)?"
 )
+_NEW_OPERATOR = re.compile(
+    r"\\DeclareMathOperator(\*?)\s*\{?\s*(\\[a-zA-Z]+)\s*\}?\s*(\{(?:[^{}]|\{[^{}]*\})*\})"
+)
+# Commands that KaTeX or MathJax has and Temml lacks.
+_MISSING_COMMANDS = "".join([
+    r"\def\textcopyright{\text{©}}\def\textregistered{\text{®}}\def\mbox#1{\text{#1}}",
+    *(
+        rf"\def\{colour}#1{{\textcolor{{{colour}}}{{#1}}}}"
+        for colour in ("blue", "gray", "green", "orange", "pink", "purple", "red")
+    ),
+])  # fmt: skip
+
+
+def typeset(latex: str, place: Surroundings, display: bool = False) -> Markup:
+    """Return sanitised MathML, or raise `TextError`."""
+    try:
+        if len(latex) > MAX_LENGTH:
+            raise ValueError(f"it is over {MAX_LENGTH:,} characters long. Split it.")
+        return _typeset(_prepare(latex, place.values), display, "\n".join(place.macros))
+    except TextError:
+        raise
+    except ValueError as error:
+        raise TextError(f"In the maths “{latex.strip()[:50]}”: {error}", latex) from None
+
+
+def needs_display(latex: str) -> bool:
+    """Whether the formula can only stand on lines of its own."""
+    return bool(_DISPLAY_ONLY.search(latex) or re.search(r"\\tag\b", latex))
+
+
+def define(definitions: str, place: Surroundings) -> None:
+    """Check definitions of macros, and add them to those that the lesson's maths may use."""
+    prepared = _prepare(definitions, place.values)
+    if not mathml.is_empty(temml.typeset(prepared, False, _MISSING_COMMANDS)):
+        raise ValueError(r"only definitions belong here, such as \newcommand{\R}{\mathbb{R}}.")
+    place.macros.append(prepared)
 
 
 @lru_cache(maxsize=2048)
-def mathml(latex: str, block: bool = False) -> str:
-    try:
-        source = re.sub(r"(\\(?:begin|end)\{align)(ed)?\}", r"\1*}", latex)  # Never numbered.
-        _check_source(source)
-        root = _convert(source, block)
-        for element in root.iter():
-            _mend(element)
-    except ValueError as error:
-        raise TextError(f"In the maths “{latex.strip()[:50]}”: {error}", latex) from None
-    return _CLEANER.clean(tostring(root, encoding="unicode"))
+def _typeset(latex: str, display: bool, macros: str) -> Markup:
+    markup = temml.typeset(latex, display, _MISSING_COMMANDS + macros)
+    if len(markup) > MAX_MATHML_LENGTH:
+        raise ValueError("it is too large once its macros are written out. Split it.")
+    if mathml.is_empty(markup):
+        raise ValueError("it shows nothing. If it defines macros, move them to “macros”.")
+    return mathml.finish(markup)
 
 
-def linear(markup: str) -> str:
-    """MathML as one line of text, such as 1/2 or x^2, for reports and summaries."""
-
-    def write(element: Element) -> str:
-        parts = [write(child) for child in element]
-        if element.tag == "msqrt":
-            return f"√({''.join(parts)})"
-        if element.tag not in _LINEAR:
-            return (element.text or "") + "".join(parts)
-        grouped = (part if re.fullmatch(r"[\w.]+|.", part) else f"({part})" for part in parts)
-        return _LINEAR[element.tag].format(*grouped).replace("¯", "\u0304")
-
-    return write(fromstring(str(markup).replace("&nbsp;", " ")))
+def _prepare(latex: str, values: Mapping[str, Any]) -> str:
+    """Fill in the values, refuse slips that would lose text, and rewrite what Temml lacks."""
+    latex = MARK.sub(lambda mark: _value(mark, values), latex)
+    _check(latex)
+    latex = _SIMPLE_TEXT.sub(
+        lambda text: re.sub(r"(?<!\\)([&_]|#(?!\d))", r"\\\g<0>", text[0]), latex
+    )
+    latex = _NUMBERED.sub(r"\1*}", latex)
+    latex = _EQNARRAY.sub(lambda m: rf"\{m[1]}{{darray}}" + "{rcl}" * (m[1] == "begin"), latex)
+    latex = _NEW_OPERATOR.sub(r"\\def\2{\\operatorname\1\3}", latex)
+    return _NEW_COMMAND.sub(_as_def, latex)
 
 
-def _convert(latex: str, block: bool) -> Element:
-    try:
-        return convert_to_element(latex, display="block" if block else "inline")
-    except Exception as error:  # The converter's errors share no base class and carry no text.
-        cause = re.sub(r"(?<!^)(?=[A-Z])", " ", type(error).__name__.removesuffix("Error")).lower()
-        raise ValueError(
-            f"it cannot be read ({cause}). Check that each command has its arguments."
-        ) from None
-
-
-def _check_source(latex: str) -> None:
-    if len(latex) > MAX_LENGTH:
-        raise ValueError(f"it is over {MAX_LENGTH:,} characters long. Split it.")
-    bare = re.sub(r"\\[^a-zA-Z]", "", latex)
+def _check(latex: str) -> None:
+    bare = re.sub(r"\\[^a-zA-Z]", "..", latex).strip()
+    if "%" in bare and ("\n" not in bare or re.search(r"\d\}* ?%", bare)):
+        raise ValueError(r"% starts a comment in LaTeX. Write \% for a per cent sign.")
+    bare = re.sub(r"%.*", "", bare)
     if bare.count("{") != bare.count("}"):
         raise ValueError("its { and } do not pair up. Add the missing one.")
-    if "%" in bare:
-        raise ValueError(r"% starts a comment in LaTeX. Write \% for a per cent sign.")
-    if found := re.search(r"\\(newcommand|renewcommand|def|newenvironment|href)\b", bare):
-        raise ValueError(f"{found[0]} is not allowed. Write the maths out.")
-    for name in re.findall(r"\\begin\s*\{([^}]*)\}", bare):
-        if name not in ENVIRONMENTS:
-            raise ValueError(f"“{name}” is not known. Use one of {', '.join(ENVIRONMENTS)}.")
 
 
-def _mend(element: Element) -> None:
-    if len(element) != _CHILDREN.get(element.tag, len(element)):
-        raise ValueError(r"a command lacks an argument. A fraction, say, is \frac{a}{b}.")
-    text = html.unescape(element.text or "")  # The converter stores entities as text.
-    if element.tag == "mtext":
-        text = re.sub(r"\\([%$&#_{}])", r"\1", text)
-    if unknown := re.search(r"\\[a-zA-Z]+", text):
-        raise ValueError(
-            f"{unknown[0]} is not a known command here. Check its spelling or, for a function's "
-            rf"name, write \operatorname{{{unknown[0][1:]}}}."
-        )
-    element.text = text
-    if text == "¯":
-        element.set("stretchy", "false")
-    if element.tag == "mi" and len(text) > 1 and text.isalpha():
-        element.tag = "mo"  # So that “log x” gets its space.
-        element.attrib.update(lspace="0.1em", rspace="0.15em")
+def _as_def(command: re.Match[str]) -> str:
+    r"""Unlike \newcommand, \def may take one of the many names that Temml adds to LaTeX's."""
+    if command[4]:
+        raise ValueError("a macro cannot have an optional argument. Define two macros.")
+    parameters = "".join(f"#{number + 1}" for number in range(int(command[3] or 0)))
+    return rf"\def\{command[1] or command[2]}{parameters}"
+
+
+def _value(mark: re.Match[str], values: Mapping[str, Any]) -> str:
+    """A computed value as LaTeX. If it may need brackets, its class tells `mathml.finish` so."""
+    if mark.string.endswith(("_", "^"), 0, mark.start()) and mark[1].strip().isdecimal():
+        number = mark[1].strip()
+        raise ValueError(f"{mark[0]} would show only {number}. Write {{={number}}}, or {number}.")
+    text = fill(mark[1], values).replace("%", r"\%")
+    latex = re.sub(r"(?<=\d)e(-?\d+)", r"\\times 10^{\1}", text)
+    latex = re.sub(r"\binf\b", r"\\infty ", latex).replace("…", r"\dots ")
+    if not re.match(r"-?(\d|inf\b)", text) or "," in text:
+        return f"{{{latex}}}"
+    kind = "sum" if " + " in text else "negative" if text[0] == "-" else "product"
+    if kind == "product" and r"\times" not in latex:
+        return f"{{{latex}}}"
+    return rf"{{\TextOrMath{{{text}}}{{\class{{value-{kind}}}{{{latex}}}}}}}"

@@ -3,6 +3,7 @@
 The engines are imported on first use, since a server with its lessons on the shelf starts without.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
@@ -56,11 +57,11 @@ class Rendered:
 
 
 def _read_maths(latex: Any) -> Markup:
-    from app.content.markdown import maths
+    from app.content.maths import typeset
 
     if not isinstance(latex, str):
         raise ValueError("LaTeX is expected here. Put it in 'single quotes'.")
-    return maths(not_blank(latex).strip().strip("$"), surroundings().values, block=True)
+    return typeset(re.sub(r"^\$+|(?<!\\)\$+$", "", not_blank(latex).strip()), surroundings(), True)
 
 
 _SCHEMA = WithJsonSchema({"type": ["string", "number", "boolean", "null"]})

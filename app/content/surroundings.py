@@ -31,6 +31,8 @@ class Surroundings:
     has_guide: bool = False
     images: dict[str, bytes] = field(default_factory=dict)
     """Filled as images are mentioned. Only these are ever served."""
+    macros: list[str] = field(default_factory=list)
+    """Definitions in LaTeX. Filled when the lesson's `macros` are read."""
 
     def given(self, values: Mapping[str, Any]) -> "Surroundings":
         return replace(self, values=values)

@@ -9,7 +9,9 @@ from pydantic import AfterValidator, Field
 
 from app.blocks.base import Graded, Interactive
 from app.blocks.registry import AnyBlock
+from app.content.macros import Macros
 from app.content.model import Id, Model, Text
+from app.content.phrase import Phrase
 from app.content.prose import Line
 from app.content.surroundings import surroundings
 from app.content.values import Expression, ValueName
@@ -20,7 +22,7 @@ MAX_SECTIONS = 500
 
 
 class Guide(Model):
-    name: Text
+    name: Phrase
     """Who speaks in call-outs that say `guide: true`."""
     portrait: Annotated[Text, AfterValidator(lambda name: surroundings().image(name))] | None = None
     """An image beside the lesson."""
@@ -29,7 +31,7 @@ class Guide(Model):
 class Section(Model):
     id: Id
     """The last part of the section's address. Keep it when you edit."""
-    title: Text
+    title: Phrase
     """The section's heading."""
     blocks: Annotated[tuple[AnyBlock, ...], Field(min_length=1)]
     """What the section shows, in order."""
@@ -51,7 +53,10 @@ class Section(Model):
 class LessonFile(Model):
     """What lesson.yaml holds."""
 
-    title: Text
+    # Fields are read in this order, and the maths in all the others may use the macros.
+    macros: Macros = ()
+    """LaTeX commands of your own: each name with its meaning, or the lines that define them."""
+    title: Phrase
     """The lesson's name."""
     summary: Line | None = None
     """A sentence or two for the catalogue."""

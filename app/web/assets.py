@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import mimetypes
+import posixpath
 import re
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -14,12 +15,18 @@ from isal import igzip
 from app.files import STATIC
 
 BUNDLES = {
-    "eighty.css": ["css/*.css"],
+    "eighty.css": ["vendor/temml/Temml-Local.css", "css/*.css"],
     "eighty.js": ["vendor/htmx/htmx.min.js", "js/*.js"],
 }
 # Windows takes these from its registry, where they are often wrong.
-_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".woff2": "font/woff2",
+}
 _INDENTS_AND_COMMENTS = re.compile(rb"^ *(//.*\n|/\*.*\*/\n)?", re.MULTILINE)
+_FONT_ADDRESS = re.compile(rb"""url\(["']([\w./-]+\.woff2)["']\)""")
 _WORTH_COMPRESSING = 2500  # About two packets.
 
 
@@ -55,7 +62,7 @@ def _files() -> dict[str, Path]:
 def _asset(name: str) -> Asset:
     if name in BUNDLES:
         paths = [path for pattern in BUNDLES[name] for path in sorted(STATIC.glob(pattern))]
-        joined = b"\n".join(path.read_bytes().replace(b"\r\n", b"\n") for path in paths)
+        joined = b"\n".join(map(_bundled, paths))
         content = _INDENTS_AND_COMMENTS.sub(b"", joined)
     else:
         content = _files()[name].read_bytes()
@@ -63,14 +70,26 @@ def _asset(name: str) -> Asset:
     return Asset(content, kind)
 
 
+def _bundled(path: Path) -> bytes:
+    """A file as part of a bundle, where a style sheet's fonts need their fingerprinted address."""
+
+    def address(found: re.Match[bytes]) -> bytes:
+        name = posixpath.normpath(
+            f"{path.parent.relative_to(STATIC).as_posix()}/{found[1].decode()}"
+        )
+        return f'url("{name}?v={_asset(name).fingerprint}")'.encode()
+
+    content = path.read_bytes().replace(b"\r\n", b"\n")
+    return _FONT_ADDRESS.sub(address, content) if path.suffix == ".css" else content
+
+
 def _serve(name: str) -> Response:
     if name not in BUNDLES and name not in _files():
         abort(404)
     asset = _asset(name)
-    response = Response(
-        asset.compressed if _takes_gzip() else asset.content, mimetype=asset.media_type
-    )
-    if _takes_gzip():
+    compress = _takes_gzip() and asset.media_type != "font/woff2"  # That is compressed already.
+    response = Response(asset.compressed if compress else asset.content, mimetype=asset.media_type)
+    if compress:
         response.content_encoding = "gzip"
     current = request.args.get("v") == asset.fingerprint
     response.headers["Cache-Control"] = "max-age=31536000, immutable" if current else "no-cache"
