@@ -13,7 +13,7 @@ from app.files import LESSONS
 
 
 class SettingsError(ValueError):
-    """Eighty cannot start as configured. The message gives the cause and the mend."""
+    """Eighty cannot start as configured. The message gives the cause and the fix."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +32,10 @@ class Settings:
     """Actions a second for each learner, or 0 for no limit."""
     workers: int = 1
     """Processes that share the port. Each is a whole server, and can keep one core busy."""
+    visitor_megabytes: int = 1000
+    """How much all learners who are on no roster may store, together."""
+    visitor_days: int = 400
+    """When that space is full, a visitor who has saved nothing for this long is erased."""
 
     @classmethod
     def load(cls, **overrides: Any) -> Self:
@@ -59,6 +63,11 @@ class Settings:
     def address(self) -> str:
         """Where to send a browser, with no slash at the end."""
         return self.url.rstrip("/") or self.local_address
+
+
+def reserved_bytes(disk_bytes: int) -> int:
+    """The free space on a disk that visitors and uploads must leave for classes' work."""
+    return min(200_000_000, disk_bytes // 10)
 
 
 def _whole_number(least: int, most: int) -> Callable[[str], int]:
@@ -109,4 +118,6 @@ _READERS: dict[str, Callable[[str], Any]] = {
     ),
     "rate_limit": _whole_number(0, 100_000),
     "workers": _whole_number(1, 16),
+    "visitor_megabytes": _whole_number(0, 10_000_000),
+    "visitor_days": _whole_number(1, 100_000),
 }

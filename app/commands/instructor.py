@@ -13,12 +13,14 @@ import click
 def command(revoke: bool, **options: str | None) -> None:
     """Print a one-time link that signs an instructor in."""
     from app.records.access import INSTRUCTOR
+    from app.records.opening import require_records
     from app.records.store import Records
     from app.records.values import RecordsError
     from app.settings import Settings, SettingsError
 
     try:
         settings = Settings.load(**options)
+        require_records(settings)
         with closing(Records(settings)) as records:
             if revoke:
                 records.access.revoke(INSTRUCTOR)

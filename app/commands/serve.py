@@ -1,5 +1,7 @@
 """`eighty serve`."""
 
+import os
+
 import click
 
 
@@ -10,13 +12,12 @@ import click
 @click.option("--data", metavar="DIR", help="Where records are kept.  [default: your data folder]")
 def command(**options: str | None) -> None:
     """Serve lessons to learners."""
+    # Lessons' arrays are small, and numpy's helper threads would only spin beside the requests.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from app.settings import Settings, SettingsError
     from app.web.server import serve
 
     try:
-        settings = Settings.load(**options)
-        if not settings.lessons.is_dir():
-            raise SettingsError(f"There is no folder of lessons at {settings.lessons}.")
-        serve(settings)
+        serve(Settings.load(**options))
     except SettingsError as error:
         raise click.ClickException(str(error)) from None

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from app.records.database import FILE_NAME
+from app.records.opening import require_records
 from app.settings import Settings, SettingsError
 
 
@@ -15,10 +16,7 @@ def back_up(settings: Settings, target: Path) -> None:
     source = settings.data / FILE_NAME
     if settings.database_url:
         raise SettingsError("These records are in PostgreSQL. Back them up with pg_dump.")
-    if not source.is_file():
-        raise SettingsError(
-            f"There are no records in {settings.data}. Name the folder with --data."
-        )
+    require_records(settings)
     if target.exists():
         raise SettingsError(f"{target} already exists. Give the name of a new file.")
     try:

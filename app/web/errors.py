@@ -12,6 +12,7 @@ _TITLES = {
     403: "That is not open to you",
     404: "There is no such page",
     405: "That is not possible here",
+    408: "That took too long to arrive",
     410: "That is no longer here",
     413: "That is too large",
     429: "One moment, please",

@@ -3,13 +3,27 @@
 from urllib.parse import urlsplit
 
 from flask import Flask
+from flask.typing import ResponseReturnValue
 
 from app.course.library import Library
-from app.course.shelf import Shelf
+from app.course.shelf import Shelf, open_shelf
 from app.files import TEMPLATES
+from app.records.store import Records
+from app.records.values import RecordsError
 from app.sandbox import Sandbox
-from app.settings import Settings
-from app.web import account, assets, errors, guards, identity, lessons, preview, teach, templating
+from app.settings import Settings, SettingsError
+from app.web import (
+    account,
+    assets,
+    bodies,
+    errors,
+    guards,
+    identity,
+    lessons,
+    preview,
+    teach,
+    templating,
+)
 from app.web.services import Services, services
 
 MAX_REQUEST_BYTES = 1_000_000
@@ -17,23 +31,29 @@ MAX_REQUEST_BYTES = 1_000_000
 
 
 def create_app(
-    settings: Settings,
+    settings: Settings | None = None,
     preview_token: str = "",
     sandbox: Sandbox | None = None,
     shelf: Shelf | None = None,
 ) -> Flask:
-    """An app whose requests wait, if they need the records, for `Services.open_records`.
+    """A complete app, configured from EIGHTY_* unless given settings. May raise `SettingsError`.
 
     With a `preview_token`, this is an author's own server, which shows keys and errors.
     """
+    if settings is None:
+        settings, shelf = Settings.load(), shelf or open_shelf()
+    if not settings.lessons.is_dir():
+        raise SettingsError(f"There is no folder of lessons at {settings.lessons}.")
+    records = Records(settings)
     sandbox = sandbox or Sandbox(settings.sandbox)
     library = Library(settings.lessons, sandbox, 0.1 if preview_token else 1, shelf)
 
     app = Flask("eighty", template_folder=TEMPLATES, static_folder=None, root_path=str(TEMPLATES))
-    app.extensions["services"] = Services(settings, sandbox, library)
+    app.extensions["services"] = Services(settings, sandbox, library, records)
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=None)
     root = urlsplit(settings.url).path.rstrip("/")
 
+    bodies.install(app)
     templating.install(app, root)
     assets.install(app, root)
     errors.install(app)
@@ -47,12 +67,16 @@ def create_app(
     return app
 
 
-def health() -> dict[str, object]:
-    """200 while the database answers, 503 otherwise."""
-    services().records.ping()
+def health() -> ResponseReturnValue:
+    """200 while work can be saved, and otherwise 503 with the reason."""
     status = services().sandbox.status
-    return {
+    report = {
         "lessons": len(services().library.lessons),
         "sandbox": status.state,
         "backend": status.backend,
     }
+    try:
+        services().records.ping()
+    except RecordsError as error:
+        return report | {"error": str(error)}, 503
+    return report

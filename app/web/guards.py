@@ -13,8 +13,10 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from flask import Flask, abort, current_app, request
 from werkzeug.exceptions import TooManyRequests
 
+from app.records.values import UNKNOWN, RecordsError
 from app.settings import Settings
 from app.web.identity import is_instructor, visitor
+from app.web.services import services
 
 HEADERS = [
     (
@@ -26,6 +28,8 @@ HEADERS = [
     ("Referrer-Policy", "same-origin"),
 ]
 BURST_SECONDS = 15
+VISITORS_SHARE = 10
+"""All visitors together may act as often as this many learners."""
 
 _UNKNOWN_HOST = (
     b"This server does not answer to that name. "
@@ -37,6 +41,8 @@ _OPEN_PATHS = ("/join", "/me", "/teach", "/static/", "/healthz")
 def install(app: Flask, settings: Settings) -> None:
     app.wsgi_app = _Gate(app.wsgi_app, settings)  # type: ignore[method-assign]
     app.extensions["allowances"] = Allowances(settings.rate_limit)
+    app.extensions["visitors_allowance"] = Allowances(settings.rate_limit * VISITORS_SHARE)
+    app.jinja_env.globals["may_see_lessons"] = may_see_lessons
 
     @app.before_request
     def refuse_cross_site_posts() -> None:
@@ -51,9 +57,26 @@ def install(app: Flask, settings: Settings) -> None:
 def throttle() -> None:
     """Count one action against this learner. Addresses play no part: a class may share one."""
     learner = visitor()
+    key = learner.token if learner.id == UNKNOWN else learner.id  # The database may be away.
     # Requests with no cookie share one allowance, or each would be a new learner with a full one.
-    if not current_app.extensions["allowances"].spend(learner.id if learner.returning else ""):
+    if not current_app.extensions["allowances"].spend(key if learner.returning else ""):
         raise TooManyRequests("That is too many actions at once. Wait a moment.", retry_after=1)
+    # Anyone can invent cookies, so visitors also share an allowance. Signing in does not draw on
+    # it, or visitors could keep a class from doing so.
+    if learner.signed_in or request.path.startswith("/join/"):
+        return
+    if not current_app.extensions["visitors_allowance"].spend("") and not is_instructor():
+        raise TooManyRequests("The server has too many visitors. Wait a moment.", retry_after=1)
+
+
+def may_see_lessons() -> bool:
+    """Never raises, so that an error page can ask."""
+    if not services().settings.roster_only or visitor().signed_in:
+        return True
+    try:
+        return is_instructor()
+    except RecordsError:
+        return False
 
 
 class Allowances:

@@ -1,18 +1,13 @@
 """What the app is made of, as every blueprint reaches it."""
 
-from concurrent.futures import Future
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
-from flask import Response, current_app
-from werkzeug.exceptions import HTTPException
+from flask import current_app
 
 from app.course.library import Library
+from app.records.store import Records
 from app.sandbox import Sandbox
 from app.settings import Settings
-
-if TYPE_CHECKING:
-    from app.records.store import Records
 
 
 @dataclass(frozen=True)
@@ -20,29 +15,15 @@ class Services:
     settings: Settings
     sandbox: Sandbox
     library: Library
-    _records: "Future[Records]" = field(default_factory=Future, init=False)
-
-    @property
-    def records(self) -> "Records":
-        """Waits for `open_records`."""
-        return self._records.result()
+    records: Records
 
     def open_records(self) -> None:
-        """May raise `SettingsError`. Importing SQLAlchemy is over a quarter of a start."""
-        from app.records.store import Records
-
-        try:
-            self._records.set_result(Records(self.settings))
-        except BaseException:
-            refusal = Response("The server could not start.", 503, mimetype="text/plain")
-            self._records.set_exception(HTTPException(response=refusal))
-            raise
+        """The records are open already."""
 
     def close(self) -> None:
         self.sandbox.close()
         self.library.close()
-        if self._records.done() and not self._records.exception():
-            self.records.close()
+        self.records.close()
 
 
 def services() -> Services:

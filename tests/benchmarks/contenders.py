@@ -20,13 +20,14 @@ def shiny():
 
 @contextmanager
 def bare_flask(threads=1):
-    command = (
-        f"-m granian --interface wsgi --port {{port}} --blocking-threads {threads} bare_flask:app"
+    script = (
+        "from app.settings import Settings; from app.web.server import run; import bare_flask; "
+        f"run(bare_flask.app, Settings(port={{port}}), threads={threads})"
     )
     with (
         tempfile.TemporaryDirectory() as folder,
         running_server(
-            command=[sys.executable, *command.split()],
+            command=[sys.executable, "-c", script],
             cwd=PEERS,
             path="/",
             PEER_DATABASE=Path(folder, "peer.db"),

@@ -38,7 +38,6 @@ def run():
     rows = []
     with tempfile.TemporaryDirectory() as data:
         app = create_app(Settings(data=Path(data)))
-        app.extensions["services"].open_records()
         services = app.extensions["services"]
         try:
             services.sandbox.wait()

@@ -53,10 +53,12 @@ class Connection:
         start = f"{'POST' if fields else 'GET'} {path} HTTP/1.1\r\nContent-Length: {len(form)}"
         writer.write(f"{start}\r\n{headers}\r\n{form}".encode())
         head = (await reader.readuntil(b"\r\n\r\n")).decode()
-        length = re.search(r"content-length: (\d+)", head)
+        length = re.search(r"content-length: (\d+)", head, re.I)
         body = await reader.readexactly(int(length[1]) if length else 0)
-        text = (gzip.decompress(body) if "content-encoding: gzip" in head else body).decode()
-        if cookie := re.search(r"set-cookie: ([^;]+)", head):
+        text = (
+            gzip.decompress(body) if "content-encoding: gzip" in head.lower() else body
+        ).decode()
+        if cookie := re.search(r"set-cookie: ([^;]+)", head, re.I):
             self.headers["Cookie"] = cookie[1]
         if head[9] not in "23" or expect not in text:
             raise WrongReplyError(f"{head[9:12]} from {path}: {text[:80]}")

@@ -1,3 +1,4 @@
+import socket
 from contextlib import suppress
 
 import psutil
@@ -8,6 +9,11 @@ from tests.support import wait_until
 
 def wait_until_gone(processes):
     wait_until(lambda: not living(processes))
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def listeners(server):

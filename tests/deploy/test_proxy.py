@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import socket
 import ssl
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.classes.scene import Instructor, instructor_link
+from tests.deploy.processes import is_listening
 from tests.records.databases import find_program
 from tests.support import PROJECT, free_port, running_server, wait_until
 
@@ -47,11 +47,6 @@ def configuration(folder, port, servers):
     log += f"access_log {folder}/access.log all;"
     main = f"daemon off; master_process off; pid {folder}/pid; events {{}}"
     return f"{main} http {{ {paths} {log} {site} }}"
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.fixture

@@ -4,17 +4,18 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from threading import Event
 
 import psutil
 import pytest
 
-from app.settings import Settings, SettingsError
-from app.web.factory import create_app
+from app.records.store import Records
+from app.settings import Settings
+from app.web import create_app
 from app.web.turns import TakingTurns
-from tests.classes.scene import Instructor, Person, instructor_link
-from tests.deploy.processes import listeners, wait_until_gone
+from tests.classes.scene import SOLUTION, Instructor, Person, instructor_link
+from tests.deploy.processes import is_listening, listeners, wait_until_gone
 from tests.support import EIGHTY, clean_environment, eighty, free_port, wait_until
 
 
@@ -99,26 +100,32 @@ def test_an_unwritable_data_folder_gets_one_sentence(tmp_path):
     assert "Cannot write to the data folder" in complaint(done)
 
 
-@pytest.mark.parametrize(("folder", "status"), [("data", 200), ("file/data", 503)])
-def test_a_request_waits_for_the_records_to_open(lessons, tmp_path, sandbox, folder, status):
-    (tmp_path / "file").touch()
-    app = create_app(Settings(lessons=lessons, data=tmp_path / folder), "", sandbox)
-    services = app.extensions["services"]
-    services.library.close()
-    with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(app.test_client().get, "/lessons/demo/questions")
-        with suppress(SettingsError):
-            services.open_records()
-        assert waiting.result().status_code == status
+def test_the_factory_needs_nothing_but_the_environment(lessons, tmp_path, monkeypatch):
+    monkeypatch.setenv("EIGHTY_LESSONS", str(lessons))
+    monkeypatch.setenv("EIGHTY_DATA", str(tmp_path / "records"))
+    app = create_app()
+    with closing(app.extensions["services"]):
+        learner = Person(app)
+        assert 'data-verdict="correct"' in learner.submit(SOLUTION).text
+        assert learner.answers("average") == [SOLUTION]
+    assert (tmp_path / "records" / "eighty.db").is_file()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows cannot send Ctrl+C to one process.")
-def test_ctrl_c_stops_a_server_that_is_waiting_for_its_database(serve, lessons):
+def test_the_port_stays_shut_until_the_database_opens_and_ctrl_c_still_works(lessons):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"postgresql://eighty@127.0.0.1:{silent.getsockname()[1]}/eighty?connect_timeout=600"
-        server = serve(lessons, path="/", EIGHTY_DATABASE_URL=url)
-        server.process.send_signal(signal.SIGINT)
-        assert (server.process.wait(60), server.log) == (0, "")
+        command = [*EIGHTY, "serve", "--port", str(port := free_port()), "--lessons", lessons]
+        environment = clean_environment(EIGHTY_DATABASE_URL=url)
+        silent.settimeout(60)
+        with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as server:
+            try:
+                with silent.accept()[0]:
+                    assert not is_listening(port)
+                    server.send_signal(signal.SIGINT)
+                    assert (server.wait(60), server.stderr.read()) == (0, b"")
+            finally:
+                server.kill()
 
 
 def test_a_missing_lessons_folder_gets_one_sentence(tmp_path):
@@ -188,7 +195,7 @@ def test_a_backup_of_a_busy_server_restores(serve, lessons, tmp_path):
 
 def test_a_backup_overwrites_nothing_and_invents_nothing(tmp_path):
     assert "no records" in complaint(eighty("backup", tmp_path / "new", "--data", tmp_path))
-    eighty("instructor", "--data", tmp_path)
+    Records(Settings(data=tmp_path)).close()
     assert "already exists" in complaint(
         eighty("backup", tmp_path / "eighty.db", "--data", tmp_path)
     )
