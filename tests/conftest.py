@@ -8,7 +8,7 @@ from hypothesis import settings as hypothesis_settings
 from app.files import LESSONS
 from app.sandbox import Sandbox
 from app.settings import Settings
-from app.web.factory import create_app
+from app.web import create_app
 from tests.support import launch_browser, running_server
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -50,7 +50,6 @@ def make_app(tmp_path, sandbox):
             stack.callback(made.library.close)
             if made.sandbox is not sandbox:
                 stack.callback(made.sandbox.close)
-            made.open_records()
             stack.callback(made.records.close)
             return app
 

@@ -99,12 +99,12 @@ class Quota:
     def enforce(self, session: Session, subjects: Collection[str]) -> None:
         """Raise `RecordsError` if this transaction takes more space for visitors than there is.
 
-        One that takes no more than before always passes, so work can still be merged or erased.
+        One that takes no more than before always passes, so work can still be moved or erased.
         """
         counts = [self._recount(session, id) for id in set(subjects) if len(id) == ID_LENGTH]
         if sum(growth for _, growth in counts) <= 0:
             return
-        if len(counts) == 1 and counts[0][0] > MEGABYTES_EACH * 1_000_000:
+        if any(growth > 0 and size > MEGABYTES_EACH * 1_000_000 for size, growth in counts):
             raise RecordsError(OWN_SPACE_FULL)
         if self._is_disk_low() or not self._make_room(session):
             raise RecordsError(ALL_SPACE_FULL)

@@ -24,6 +24,7 @@ visitors = Table(
     Column("id", Text, primary_key=True),
     Column("bytes", BigInteger, nullable=False),
     Column("updated", Double, nullable=False),
+    Index("visitors_by_age", "updated"),
 )
 
 classes = Table(

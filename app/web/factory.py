@@ -25,6 +25,7 @@ from app.web import (
     templating,
 )
 from app.web.services import Services, services
+from app.web.tracking import track_lessons
 
 MAX_REQUEST_BYTES = 1_000_000
 """Unless a block or a route sets its own limit."""
@@ -47,6 +48,7 @@ def create_app(
     records = Records(settings)
     sandbox = sandbox or Sandbox(settings.sandbox)
     library = Library(settings.lessons, sandbox, 0.1 if preview_token else 1, shelf)
+    track_lessons(library, records)
 
     app = Flask("eighty", template_folder=TEMPLATES, static_folder=None, root_path=str(TEMPLATES))
     app.extensions["services"] = Services(settings, sandbox, library, records)

@@ -19,6 +19,7 @@ def upgrade() -> None:
         Column("bytes", BigInteger, nullable=False),
         Column("updated", Double, nullable=False),
     )
+    op.create_index("visitors_by_age", "visitors", ["updated"])
     op.create_table("outlines", *_keys("lesson"), Column("sections", Text, nullable=False))
     op.drop_index("attempts_by_learner", "attempts")
     columns = ["learner", "lesson", "item", "correct", "label", "made", "id", "version"]
