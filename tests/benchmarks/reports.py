@@ -32,7 +32,7 @@ def fill(file, class_id, lesson):
         block, right = chance.choice(list(lesson.graded.values())), chance.random() < 0.1
         answer = str(block.solution) if block.kind == "challenge" else "0.3"
         label = "" if right else str(round(chance.expovariate(0.2)))
-        return learner, lesson.id, block.id, now, right, right, label, lesson.version, answer
+        return learner, lesson.id, block.id, now, right, right, label, block.version, answer
 
     with closing(sqlite3.connect(file, timeout=60)) as database, database:
         found = database.execute("SELECT id FROM people WHERE class_id = ?", [class_id])

@@ -30,7 +30,7 @@ def class_page(class_id: str) -> str:
         "teach/class.html",
         group=group,
         lessons=lessons,
-        removed=unaccepted(class_id),
+        missing=sum(map(len, unaccepted(class_id).values())),
         dropped=reports.dropped(class_id),
     )
 
@@ -61,7 +61,7 @@ def lesson_report(class_id: str, lesson_id: str) -> str:
         names=Counter(person.details.name for person in people),
         standings=standings,
         due=regrades_due(class_id, lesson),
-        removed=unaccepted(class_id),
+        missing=len(unaccepted(class_id).get(lesson_id, ())),
         dropped=records.reports.dropped(class_id),
     )
 
