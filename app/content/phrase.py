@@ -23,25 +23,33 @@ def typeset(text: str) -> Markup:
     return text.html if isinstance(text, TextWithMaths) else escape(text)
 
 
+def join(*parts: str) -> str:
+    """Join texts. Unlike an f-string, this keeps their maths."""
+    if not any(isinstance(part, TextWithMaths) for part in parts):
+        return "".join(parts)
+    return _with_maths("".join(parts), Markup().join(map(typeset, parts)))
+
+
 def read_phrase(source: str) -> str:
     text, pieces = extract(source)
-    plain, html = "", Markup()
+    parts = []
     for position, part in enumerate(PLACEHOLDER.split(text)):
         if position % 2 == 0:
-            words = shown = part.replace(r"\$", "$")
+            parts.append(part.replace(r"\$", "$"))
         elif (piece := pieces[int(part)]).kind == "value":
-            words = shown = fill(piece.content, surroundings().values)
+            parts.append(fill(piece.content, surroundings().values))
         else:
-            from app.content import maths  # A lesson without maths does not load the engine.
+            from app.content import maths  # Imported on first use, as in prose.py.
 
-            shown = maths.typeset(piece.content, surroundings())
-            words = linear(shown, small_scripts=True)
-        plain, html = plain + words, html + shown
-    if all(piece.kind == "value" for piece in pieces):
-        return plain
-    phrase = TextWithMaths(plain)
-    phrase.html = html
-    return phrase
+            html = maths.typeset(piece.content, surroundings())
+            parts.append(_with_maths(linear(html, small_scripts=True), html))
+    return join(*parts)
+
+
+def _with_maths(plain: str, html: Markup) -> TextWithMaths:
+    text = TextWithMaths(plain)
+    text.html = html
+    return text
 
 
 Phrase = Annotated[Text, AfterValidator(read_phrase)]
