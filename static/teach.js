@@ -15,14 +15,23 @@
     });
   });
 
-  each("[data-finds]", (box) =>
+  // Text without case or accents. Letters with a stroke have no accent to remove.
+  const PLAIN = { ø: "o", ł: "l", đ: "d", ı: "i", ß: "ss", "’": "'" };
+  const fold = (text) =>
+    text.toLowerCase().normalize("NFKD").replace(/\p{M}|[øłđıß’]/gu, (letter) => PLAIN[letter] ?? "");
+
+  each("[data-finds]", (box) => {
+    let rows;
     box.addEventListener("input", () => {
-      const wanted = box.value.trim().toLowerCase();
-      each(`#${box.dataset.finds} tbody tr`, (row) => {
-        row.hidden = !row.textContent.toLowerCase().includes(wanted);
-      });
-    }),
-  );
+      // A row's heading holds the name and identifiers. Its other cells are statuses and scores.
+      rows ??= [...document.querySelectorAll(`#${box.dataset.finds} tbody th`)].map((heading) => [
+        heading.parentElement,
+        fold(heading.textContent),
+      ]);
+      const words = fold(box.value).split(/[\s,]+/);
+      for (const [row, text] of rows) row.hidden = !words.every((word) => text.includes(word));
+    });
+  });
 
   each("[data-copies]", (button) => {
     const field = document.getElementById(button.dataset.copies);

@@ -2,14 +2,13 @@
 
 import secrets
 import time
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Collection, Mapping
 
 from sqlalchemy import exists, func, select
 
 from app.records.access import revoke
-from app.records.database import Database, Row
-from app.records.enrolment import match_people, refuse_shared, updated
+from app.records.database import Database, Row, Session
+from app.records.enrolment import ClassChangedError, class_digest, refuse_shared
 from app.records.learners import erase
 from app.records.roster import MAX_PEOPLE, Details, RosterError, fold
 from app.records.schema import classes, links, people, sign_ins
@@ -50,11 +49,13 @@ class Classes:
     def get(self, class_id: str) -> Class | None:
         return next((Class(*row) for row in self._database.rows(_CLASS, id=class_id)), None)
 
-    def create(self, name: str) -> str:
-        with self._database.writing() as session:
-            class_id = secrets.token_hex(6)
-            session.run(_INSERT_CLASS, id=class_id, name=name, created=time.time())
-            return class_id
+    def create(self, name: str, class_id: str = "") -> str:
+        """Given the id of a class that exists, this does nothing, so it is safe to repeat."""
+        class_id = class_id or secrets.token_hex(6)
+        with self._database.writing(class_id) as session:
+            if not session.rows(_CLASS, id=class_id):
+                session.run(_INSERT_CLASS, id=class_id, name=name, created=time.time())
+        return class_id
 
     def rename(self, class_id: str, name: str) -> None:
         with self._database.writing(class_id) as session:
@@ -72,53 +73,73 @@ class Classes:
 
     def people(self, class_id: str, *, with_dropped: bool = False) -> list[Person]:
         """In order of name."""
-        everyone = map(_person, self._database.rows(_PEOPLE, class_id=class_id))
+        everyone = _members(self._database, class_id)
         found = (person for person in everyone if with_dropped or not person.dropped)
         return sorted(found, key=lambda person: (fold(person.details.name), person.id))
 
     def person(self, person_id: str) -> Person | None:
         return next(map(_person, self._database.rows(_PERSON, id=person_id)), None)
 
-    def enrol(self, class_id: str, rows: Mapping[int, Details]) -> tuple[int, int]:
-        """Add those who are new and update the rest; count each. May raise `RosterError`."""
-        with self._database.writing(class_id) as session:
-            members = map(_person, session.rows(_PEOPLE, class_id=class_id))
-            known = {person.id: person.details for person in members}
-            found = match_people(rows, known)
-            added = sum(person is None for person in found.values())
-            if len(known) + added > MAX_PEOPLE:
-                raise RosterError(f"A class holds up to {MAX_PEOPLE:,} people. Make another.")
-            for line, person in found.items():
-                if person is None:
-                    person = secrets.token_hex(8)
-                    row = asdict(rows[line]) | {"dropped": 0}
-                    session.run(_INSERT_PERSON, id=person, class_id=class_id, **row)
-                elif (details := updated(known[person], rows[line])) != known[person]:
-                    session.run(_UPDATE_PERSON, id=person, **asdict(details))
-            return added, len(found) - added
+    def enrol(
+        self,
+        class_id: str,
+        added: Mapping[int, Details],
+        changed: Collection[Person] = (),
+        previewed: Collection[Person] = (),
+    ) -> None:
+        """Add people, given by their line in a roster, and save others: all of them or none.
+
+        Raises `ClassChangedError` unless the class still consists of `previewed`.
+        """
+        if len(previewed) + len(added) > MAX_PEOPLE:
+            raise RosterError(
+                f"A class holds up to {MAX_PEOPLE:,} people, counting those who have dropped. "
+                "Make another class."
+            )
+        expected, leavers = class_digest(previewed), [p.id for p in changed if p.dropped]
+        with self._database.writing(class_id, *leavers) as session:
+            is_erased = not session.rows(_CLASS, id=class_id)
+            if is_erased or class_digest(_members(session, class_id)) != expected:
+                raise ClassChangedError
+            for details in added.values():
+                row = vars(details) | {"id": secrets.token_hex(8), "dropped": 0}
+                session.run(_INSERT_PERSON, class_id=class_id, **row)
+            for person in changed:
+                session.run(_UPDATE_PERSON, id=person.id, **vars(person.details))
+                _set_dropped(session, person.id, person.dropped)
 
     def edit(self, person: Person, details: Details) -> None:
-        """Raises `RosterError` if a classmate has one of these identifiers."""
+        """Raises `RosterError` if a value is not valid, or is a classmate's identifier."""
+        details.check()
         with self._database.writing(person.class_id) as session:
-            members = map(_person, session.rows(_PEOPLE, class_id=person.class_id))
-            refuse_shared(details, (each.details for each in members if each.id != person.id))
-            session.run(_UPDATE_PERSON, id=person.id, **asdict(details))
+            others = (p.details for p in _members(session, person.class_id) if p.id != person.id)
+            refuse_shared(person.details, details, others)
+            session.run(_UPDATE_PERSON, id=person.id, **vars(details))
 
     def drop(self, person: Person) -> None:
         """End their links and sign-ins and leave them out of the class. Their work is kept."""
         with self._database.writing(person.class_id, person.id) as session:
-            session.run(_SET_DROPPED, id=person.id, dropped=1)
-            revoke(session, person.id)
+            _set_dropped(session, person.id, True)
 
     def restore(self, person: Person) -> None:
         with self._database.writing(person.class_id) as session:
-            session.run(_SET_DROPPED, id=person.id, dropped=0)
+            _set_dropped(session, person.id, False)
 
     def remove(self, person: Person) -> None:
         """Take someone off the roster, and erase their work."""
         with self._database.writing(person.class_id, person.id) as session:
             erase(session, person.id)
             session.run(_DELETE_PERSON, id=person.id)
+
+
+def _members(source: Database | Session, class_id: str) -> list[Person]:
+    return [_person(row) for row in source.rows(_PEOPLE, class_id=class_id)]
+
+
+def _set_dropped(session: Session, person_id: str, dropped: bool) -> None:
+    session.run(_SET_DROPPED, id=person_id, dropped=int(dropped))
+    if dropped:
+        revoke(session, person_id)
 
 
 def _person(row: Row) -> Person:

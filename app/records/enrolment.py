@@ -1,149 +1,152 @@
-"""Decides which rows of a roster are people who are already in the class."""
+"""What importing a roster would do to a class, and what it does once the instructor decides."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
 
-from app.records.roster import Details, RosterError, fold
+from app.records.matching import Doubt, identifiers, match_rows
+from app.records.roster import EMAIL, LABELS, Details, RosterError
+from app.records.values import Person
 
-Key = tuple[str, str]
-
-
-def match_people(
-    rows: Mapping[int, Details], known: Mapping[str, Details]
-) -> dict[int, str | None]:
-    """For each line, the id of that person or None if they are new. Repeated rows are left out.
-
-    A wrong match would give one learner another's grades, so any doubt is refused.
-    """
-    rows = _without_repeats(rows)
-    index: dict[Key, list[str]] = defaultdict(list)
-    for person, details in known.items():
-        for key in (*_identifiers(details).items(), _name_key(details)):
-            index[key].append(person)
-    found = {line: _by_identifier(line, row, known, index) for line, row in rows.items()}
-    identified = set(found.values())
-    for line, row in rows.items():
-        if found[line] is None:
-            namesakes = [
-                person
-                for person in index[_name_key(row)]
-                if person not in identified and not _differ(row, known[person])
-            ]
-            if len(namesakes) > 1:
-                raise RosterError(_AMBIGUOUS.format(line=line, name=row.name))
-            found[line] = namesakes[0] if namesakes else None
-    first_lines: dict[str, int] = {}
-    for line, match in found.items():
-        if match and first_lines.setdefault(match, line) != line:
-            raise RosterError(
-                f"Rows {first_lines[match]} and {line} could both be {known[match].name}, who is "
-                "already in the class. Add that person's email or ID on their page first."
-            )
-    for line, row in rows.items():
-        if found[line] is None:
-            for person in index[_name_key(row)]:
-                if person not in first_lines and not (row.student_id and known[person].student_id):
-                    raise RosterError(_MISSING_NAMESAKE.format(line=line, name=row.name))
-    return found
+NEW, SKIP, SAME = "new", "skip", "same"
 
 
-def updated(old: Details, new: Details) -> Details:
-    """The roster's word where it has one. A name is not given up for a stand-in."""
-    is_stand_in = new.name in (new.email, new.username, new.student_id)
-    same_id = _identifiers(old).get("ID") == _identifiers(new).get("ID")
-    return Details(
-        old.name if is_stand_in else new.name,
-        new.email or old.email,
-        old.student_id if same_id else new.student_id or old.student_id,
-        new.username or old.username,
-    )
+class ClassChangedError(RosterError):
+    def __init__(self) -> None:
+        super().__init__("The class has changed since that preview. Check this new one.")
 
 
-def refuse_shared(details: Details, others: Iterable[Details]) -> None:
-    own = _identifiers(details).items()
-    for other in others:
-        for kind, _ in own & _identifiers(other).items():
-            raise RosterError(f"{other.name} already has that {kind}.")
+@dataclass(frozen=True)
+class Match:
+    person: Person
+    changes: dict[str, str]
+    """The new value of each field that the row would change."""
 
 
-_AMBIGUOUS = (
-    "Row {line}: more than one person is called {name}. "
-    "Add an Email or Student ID column to tell them apart."
-)
-_MISSING_NAMESAKE = (
-    "Row {line}: {name} is already in the class, with another email or username. If they are one "
-    "person, change it on their page. If they are two, list both."
-)
+@dataclass(frozen=True)
+class DoubtfulRow:
+    details: Details
+    candidates: list[Match]
+    shared_with: list[Person]
+    lines: list[int]
 
 
-def _identifiers(details: Details) -> dict[str, str]:
-    found = {
-        "email": details.email.casefold(),
-        "username": details.username.casefold(),
-        # A spreadsheet drops leading zeros.
-        "ID": re.sub(r"^0+(?=.)", "", details.student_id.casefold()),
-    }
-    return {kind: value for kind, value in found.items() if value}
+@dataclass(frozen=True)
+class Decisions:
+    rows: Mapping[int, str] = field(default_factory=dict)
+    """By line: `NEW`, `SKIP`, or the id of a candidate."""
+    other_doubts: str = ""
+    """`NEW`, `SKIP` or `SAME`, for each doubtful row that has no decision of its own."""
+    keep: Collection[str] = ()
+    """Changes not to make, each as `<line>:<field>`."""
+    drop: Collection[str] = ()
+    drop_all: bool = False
+    restore: Collection[str] = ()
 
 
-def _words(details: Details) -> set[str]:
-    return set(fold(details.name).replace(",", " ").split())
+@dataclass(frozen=True)
+class Plan:
+    added: dict[int, Details]
+    matched: dict[int, Match]
+    doubtful: dict[int, DoubtfulRow]
+    missing: list[Person]
+    """Those in the class whom no row could be."""
+
+    def resolve(self, decisions: Decisions) -> tuple[dict[int, Details], list[Person]]:
+        """The people to add, and those to change as they are to be. May raise `RosterError`."""
+        if lines := [line for line in self.doubtful if not self.decision(line, decisions)]:
+            more = f" and {len(lines) - 1:,} more" * (len(lines) > 1)
+            raise RosterError(f"Decide what to do with row {lines[0]}{more}.")
+        added = {line: row for line, row in self.added.items() if decisions.rows.get(line) != SKIP}
+        matched, taken = dict(self.matched), dict[str, int]()
+        for line, row in self.doubtful.items():
+            decision = self.decision(line, decisions)
+            if decision == NEW:
+                added[line] = row.details
+            elif decision != SKIP:
+                [matched[line]] = (each for each in row.candidates if each.person.id == decision)
+                if taken.setdefault(decision, line) != line:
+                    name = matched[line].person.details.name
+                    raise RosterError(f"Rows {taken[decision]} and {line} cannot both be {name}.")
+        changed = []
+        for line, match in matched.items():
+            person = match.person
+            new = {n: v for n, v in match.changes.items() if f"{line}:{n}" not in decisions.keep}
+            dropped = person.dropped and person.id not in decisions.restore
+            if new or dropped != person.dropped:
+                details = replace(person.details, **new)
+                changed.append(replace(person, details=details, dropped=dropped))
+        leavers = (p for p in self.missing if decisions.drop_all or p.id in decisions.drop)
+        return added, [*changed, *(replace(person, dropped=True) for person in leavers)]
+
+    def decision(self, line: int, decisions: Decisions) -> str:
+        """What is to happen to a doubtful row. Empty if nothing that it allows was chosen."""
+        candidates = [match.person.id for match in self.doubtful[line].candidates]
+        decision = decisions.rows.get(line, decisions.other_doubts)
+        if decision == SAME and len(candidates) == 1:
+            return candidates[0]
+        return decision if decision in (NEW, SKIP, *candidates) else ""
 
 
-def _name_key(details: Details) -> Key:
-    return "name", " ".join(sorted(_words(details)))
+def plan_import(rows: Mapping[int, Details], members: Sequence[Person]) -> Plan:
+    """`members` includes those who have dropped, so that they are not added again."""
+    people, listed = {person.id: person for person in members}, set()
+    added, matched, doubtful = {}, {}, {}
+    for line, found in match_rows(rows, {p.id: p.details for p in members}).items():
+        row = rows[line]
+        if found is None:
+            added[line] = _with_email(row)
+        elif isinstance(found, Doubt):
+            candidates = [_match(people[id], row) for id in found.candidates]
+            shared_with = [people[id] for id in found.shared_with]
+            doubtful[line] = DoubtfulRow(_with_email(row), candidates, shared_with, found.lines)
+            listed.update(found.candidates)
+        else:
+            matched[line] = _match(people[found], row)
+            listed.add(found)
+    missing = [person for person in members if not (person.dropped or person.id in listed)]
+    return Plan(added, matched, doubtful, missing)
 
 
-def _alike(one: Details, other: Details) -> bool:
-    """Whether the names allow these to be one person."""
-    unnamed = any(d.name in (d.email, d.username, d.student_id) for d in (one, other))
-    return unnamed or _words(one) <= _words(other) or _words(other) <= _words(one)
+def class_digest(members: Iterable[Person]) -> str:
+    """Changes with anything that a plan depends on, and not when someone signs in."""
+    return _digest(sorted((person.id, person.dropped, person.details) for person in members))
 
 
-def _differ(one: Details, other: Details) -> bool:
-    ours, theirs = _identifiers(one), _identifiers(other)
-    return any(ours[kind] != theirs[kind] for kind in ours.keys() & theirs.keys())
+def rows_digest(rows: Mapping[int, Details]) -> str:
+    return _digest(rows)
 
 
-def _without_repeats(rows: Mapping[int, Details]) -> dict[int, Details]:
-    """A platform lists someone once for each of their groups."""
-    kept: dict[int, Details] = {}
-    lines: dict[Key, int] = {}
-    for line, row in rows.items():
-        keys = list(_identifiers(row).items()) or [_name_key(row)]
-        shared = next((key for key in keys if key in lines), None)
-        if shared is None:
-            kept[line] = row
-            lines |= dict.fromkeys(keys, line)
-        elif shared[0] == "name":
-            raise RosterError(_AMBIGUOUS.format(line=line, name=row.name))
-        elif _differ(row, first := kept[lines[shared]]) or not _alike(row, first):
-            raise RosterError(
-                f"Rows {lines[shared]} and {line} have the same {shared[0]}, {shared[1]}, but "
-                "differ otherwise. Give each person their own, or remove one row."
-            )
-    return kept
+def refuse_shared(old: Details, new: Details, classmates: Iterable[Details]) -> None:
+    """Raise `RosterError` if an edit gives someone an identifier that a classmate has."""
+    gained = identifiers(new).items() - identifiers(old).items()
+    for other in classmates:
+        for name, _ in gained & identifiers(other).items():
+            label = "student ID" if name == "student_id" else name
+            raise RosterError(f"{other.name} already has that {label}.")
 
 
-def _by_identifier(
-    line: int, row: Details, known: Mapping[str, Details], index: Mapping[Key, list[str]]
-) -> str | None:
-    matches = {
-        kind: person
-        for kind, value in _identifiers(row).items()
-        for person in index.get((kind, value), ())
-    }
-    if len(set(matches.values())) > 1:
-        owners = " and ".join(f"the {kind} of {known[one].name}" for kind, one in matches.items())
-        raise RosterError(f"Row {line} has {owners}. Mend the row, or the details on their pages.")
-    for kind, person in matches.items():
-        # A name may change in part. But a column called ID may only number the rows.
-        other = known[person]
-        if _alike(row, other) or (kind != "ID" and _words(row) & _words(other)):
-            return person
-        raise RosterError(
-            f"Row {line} gives {row.name} the {kind} of {other.name}. "
-            "If they are one person, change the name on their page."
-        )
-    return None
+def _match(person: Person, row: Details) -> Match:
+    """An empty cell changes nothing, and nor does another way of writing the same value."""
+    old = person.details
+    row = row if old.email else _with_email(row)
+    before, after = identifiers(old), identifiers(row)
+    if row.is_named:
+        before["name"], after["name"] = _first_name_first(old.name), _first_name_first(row.name)
+    differing = (name for name in LABELS if name in after and after[name] != before.get(name))
+    return Match(person, {name: getattr(row, name) for name in differing})
+
+
+def _with_email(row: Details) -> Details:
+    """Canvas's gradebook has no column for emails, but its logins often are emails."""
+    is_email = not row.email and EMAIL.fullmatch(row.username)
+    return replace(row, email=row.username) if is_email else row
+
+
+def _first_name_first(name: str) -> str:
+    last, _, first = name.partition(", ")
+    return f"{first} {last}".strip()
+
+
+def _digest(value: object) -> str:
+    return sha256(ascii(value).encode()).hexdigest()

@@ -61,7 +61,8 @@ def test_an_instructor_goes_from_a_link_to_grades(server, new_page):
     press(page, "Make class")
     roster = {"name": "roster.csv", "mimeType": "text/csv", "buffer": ROSTER.encode("utf-16")}
     page.get_by_label("Roster file").set_input_files(roster)
-    press(page, "Import")
+    press(page, "Preview the import")
+    press(page, "Apply the import")
     expect(page.get_by_role("cell", name="No link yet")).to_have_count(3)
     links = download(page, "Download links")
     expect(page.get_by_role("cell", name="Has a link")).to_have_count(3)
@@ -122,11 +123,34 @@ def test_nothing_is_left_for_the_next_person(server, teacher, page, how):
 
 
 def test_a_learner_can_be_found_in_a_long_roster(server, teacher, page):
-    teacher.enrol("Name\n" + "".join(f"Learner {n}\n" for n in range(20)))
+    teacher.enrol("Name\n" + "".join(f"Learner {n}\n" for n in range(20)) + "José Løvik")
     sign_in(page, instructor_link(server))
     page.goto(f"{server.url}{teacher.home}roster")
-    page.get_by_label("Find a learner").fill("BOB@")
-    expect(page.get_by_role("rowheader")).to_have_count(1)
+    for wanted, count in [("BOB@", 1), ("link", 0), ("jose", 1), ("", 24), ("lovik, josé", 1)]:
+        page.get_by_label("Find a learner").fill(wanted)
+        expect(page.get_by_role("rowheader")).to_have_count(count)
+
+
+def test_an_import_can_be_corrected_and_decided_without_javascript(server, teacher, new_page):
+    page = new_page(java_script_enabled=False)
+    page.goto(f"{server.url}/join/")
+    page.get_by_label("Paste your personal link").fill(instructor_link(server))
+    press(page, "Sign in")
+    page.goto(f"{server.url}{teacher.home}roster")
+    page.get_by_text("Import a roster or add people").click()
+    rows = "Osoba,Email\nŁucja Żak,lz@example.edu\nBożena Ray,bob@example.edu\n"
+    roster = {"name": "roster.csv", "mimeType": "text/csv", "buffer": rows.encode("cp1250")}
+    page.get_by_label("Roster file").set_input_files(roster)
+    press(page, "Preview the import")
+    page.get_by_label("Encoding").select_option("cp1250")
+    page.get_by_label("Full name").select_option(index=1)
+    press(page, "Update the preview")
+    page.get_by_label("Mark as dropped: Cy").check()
+    press(page, "Apply the import")
+    expect(page.get_by_role("alert")).to_contain_text("Decide what to do with row 3")
+    page.get_by_label("This is Bob").check()
+    press(page, "Apply the import")
+    assert list(teacher.scores()) == ["Ada", "Bożena Ray", "Łucja Żak"]
 
 
 def test_every_page_passes_axe_and_fits_a_phone(server, teacher, new_page, write_lesson):
@@ -165,9 +189,13 @@ def test_every_page_passes_axe_and_fits_a_phone(server, teacher, new_page, write
     check(button="Apply the regrade")
     check(teacher.page_of("Ada"), "Make a sign-in link")
     check(f"{teacher.home}roster")
-    check(button="Import")
-    page.get_by_label("Or paste rows").fill("Name\nDi\nAverage")
-    check(button="Import")
+    check(button="Preview the import")
+    rows = "Name,Email\nDi,\nAverage,\nEd,bob@example.edu\nCy Ray,cy@example.edu"
+    page.get_by_label("Or paste rows").fill(rows)
+    check(button="Preview the import")
+    page.get_by_label("Leave this row out").check()
+    page.get_by_label("Mark as dropped: Long").first.check()
+    check(button="Apply the import")
     sign_in(page, teacher.links["Ada"])
     check("/me/")
     check(button="Sign out")

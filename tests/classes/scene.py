@@ -8,7 +8,7 @@ import httpx
 
 from app.blocks.question import token
 from tests import lessons
-from tests.support import eighty
+from tests.support import eighty, forms_in
 
 LESSON = """\
 title: Means and ends
@@ -128,8 +128,16 @@ class Instructor(Person):
         self.enrol(roster).raise_for_status()
         self.links = {row["Name"]: row["Link"] for row in sheet(self.post(f"{self.home}links"))}
 
-    def enrol(self, roster):
-        return self.post(f"{self.home}roster", files={"file": ("roster.csv", roster.encode())})
+    def preview(self, roster):
+        data = roster.encode() if isinstance(roster, str) else roster
+        return self.post(f"{self.home}roster", files={"file": ("roster.csv", data)})
+
+    def press(self, page, label, **fields):
+        form = next(form for form in forms_in(page.text) if label in form.buttons)
+        return self.post(form.url, data=form.data(label, **fields))
+
+    def enrol(self, roster, **decisions):
+        return self.press(self.preview(roster), "Apply the import", **decisions)
 
     def learner(self, name):
         person = Person(self.site, **self.options)

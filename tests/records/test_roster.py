@@ -1,10 +1,7 @@
-from contextlib import closing
-
 import pytest
 
-from app.records.roster import Details, RosterError, read_roster
-from app.records.store import Records
-from app.settings import Settings
+from app.records.roster import Details, RosterError
+from app.records.roster_file import ReadOptions, read_roster
 
 ADA = Details("Ada Núñez", "ada@example.edu", "00123")
 EXPORTS = {
@@ -20,7 +17,7 @@ EXPORTS = {
         "    Points Possible,,,,,10.00,(read only)\n"
         '"Núñez, Ada",77,00123,ada@example.edu,A,9.00,90\n'
         '"Student, Test",78,,4f2a9c,A,,\n',
-        Details("Núñez, Ada", "ada@example.edu", "00123", "ada@example.edu"),
+        Details("Núñez, Ada", "", "00123", "ada@example.edu"),
     ),
     "moodle": (
         '"First name","Last name","ID number",Institution,"Email address","Quiz: One (Real)"\n'
@@ -46,8 +43,35 @@ EXPORTS = {
         "Name;Vorname;Matrikelnummer;E-Mail-Adresse\nNúñez;Ada;00123;ada@example.edu\n",
         ADA,
     ),
+    "canvas class roster": (
+        "Student Name,Student ID,Student SIS ID,Email,Section Name\n"
+        "Ada Núñez,77,00123,ada@example.edu,A\n",
+        ADA,
+    ),
+    "spanish moodle": (
+        'Nombre,Apellido(s),"Número de ID","Dirección de correo"\n'
+        "Ada,Núñez,00123,ada@example.edu\n",
+        ADA,
+    ),
+    "longer headings": (
+        "Student First Name,Student Last Name,Parent Email,University Email,Student #\n"
+        "Ada,Núñez,home@example.org,ada@example.edu,00123\n",
+        ADA,
+    ),
+    "sortable name": (
+        '"Last Name, First Name",Contact\n"Núñez, Ada",ada@example.edu\n',
+        Details("Núñez, Ada", "ada@example.edu"),
+    ),
+    "number and name": ("Student #,Student\n00123,Ada Núñez\n", Details("Ada Núñez", "", "00123")),
+    "assignment called email": (
+        "Student,SIS User ID,Email (4411)\nAda Núñez,00123,complete\n",
+        Details("Ada Núñez", "", "00123"),
+    ),
+    "unlisted language": ("Nimi,Osoite,Numero\nAda Núñez,ada@example.edu,00123\n", ADA),
+    "row numbers": ("ID,Name\n1,Ada Núñez\n", Details("Ada Núñez")),
     "whole and first name": ("Name,First name\nAda Núñez,Ada\n", Details("Ada Núñez")),
     "pandas": (",name,id\n0,Ada Núñez,123.0\n", Details("Ada Núñez", "", "123")),
+    "two names and no headings": ("Ada,Núñez,ada@example.edu,00123\n", ADA),
     "no headings": ("00123\tAda Núñez\tada@example.edu\n", ADA),
     "mail client": ("Ada Núñez <ada@example.edu>\n", Details("Ada Núñez", "ada@example.edu")),
     "only emails": ("ada@example.edu\n", Details("ada@example.edu", "ada@example.edu")),
@@ -73,99 +97,62 @@ def test_the_first_name_in_a_bare_list_is_not_taken_for_a_heading():
 
 
 @pytest.mark.parametrize(
+    ("identifiers", "expected"),
+    [
+        (("Ada Nunez", "Bob Ray"), [Details("Ada Nunez", username="an"), Details("Bob Ray")]),
+        (("a@x.edu", "b@x.edu"), [Details("ada", "a@x.edu", "", "an"), Details(*["b@x.edu"] * 2)]),
+        (("101", "102"), [Details("ada", "", "101", "an"), Details("102", "", "102")]),
+    ],
+)
+def test_github_classroom_keeps_those_who_have_no_account_yet(identifiers, expected):
+    text = "identifier,github_username,github_id,name\n{},an,4026,ada\n{},,,\n".format(*identifiers)
+    assert list(read_roster(text.encode()).people.values()) == expected
+
+
+def test_a_lone_name_is_a_person_and_a_lone_note_is_not():
+    roster = read_roster(b"Name,Email\nAda,a@x.edu\nBob Ray\nCy,c@x.edu\nPrinted on 3 May\n")
+    assert (list(roster.people), list(roster.skipped)) == ([2, 3, 4], [5])
+
+
+def test_someone_listed_once_for_each_group_is_one_person():
+    roster = read_roster(b"Name,Email,Group\nAda,a@x.edu,1\nAda,a@x.edu,2")
+    assert (list(roster.people), roster.skipped) == ([2], {3: "Ada again, as in row 2"})
+
+
+def test_the_instructors_choices_replace_the_guesses():
+    data = "Kto,Ile,Email\nŁucja Żak,9,l@x.edu\n".encode("cp1250")
+    options = ReadOptions("cp1250", columns={"name": 0, "email": None})
+    assert read_roster(data, options).people == {2: Details("Łucja Żak")}
+    assert list(read_roster(b"Nimi\nAda\n", ReadOptions(heading_line=1)).people) == [2]
+    assert list(read_roster(b"Nom\nAda\n", ReadOptions(heading_line=0)).people) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"Name,Email\n", "nobody below the headings"),
+        (b"Name,Email\nNunez, Ada,ada@example.edu\n", "Row 2 has more values"),
+        (b"Name,Email\nAda,ada at example\n", "Row 2: “ada at example” is not an email"),
+        (b"Name,ID\nAda,1.23457E+11\n", "spreadsheet has rounded"),
+        (b"Name\n" + b"a" * 201, "over 200 characters"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_row_that_cannot_be_right_is_named(data, cause):
+    [problem] = read_roster(data).problems
+    assert cause in problem
+
+
+@pytest.mark.parametrize(
     ("data", "cause"),
     [
         (b"", "nothing in this file"),
-        (b"Name,Email\n", "nobody below the headings"),
         (b"PK\x03\x04...", "Save it as CSV"),
-        (b"Name,Email\nNunez, Ada,ada@example.edu\n", "Row 2 has more values"),
-        (b"Name,Email\nAda,ada at example\n", "Row 2 has 'ada at example' as an email"),
-        (b"Name,ID\nAda,1.23457E+11\n", "a spreadsheet has rounded"),
-        (b"Ada,Nunez\nBob,Ray\n", "Put headings"),
         (b'Name,Email\n"Ada,a@example.edu\nBob,b@example.edu\n', "unclosed double quote"),
         (b"Name\n" + b"Ada\n" * 10_001, "up to 10,000"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_doubtful_roster_is_refused_with_its_cause(data, cause):
+def test_a_file_that_cannot_be_read_is_refused_with_its_cause(data, cause):
     with pytest.raises(RosterError, match=cause):
         read_roster(data)
-
-
-@pytest.fixture
-def enrol(tmp_path):
-    """Imports rosters in turn, and gives who is then in the class."""
-    with closing(Records(Settings(data=tmp_path))) as records:
-        class_id = records.classes.create("Stats")
-
-        def enrol(*texts):
-            for text in texts:
-                records.classes.enrol(class_id, read_roster(text.encode()).people)
-            return [person.details for person in records.classes.people(class_id)]
-
-        yield enrol
-
-
-def test_one_person_in_every_platforms_export_is_enrolled_once(enrol):
-    assert len(enrol(*(text for text, _ in EXPORTS.values()))) == 1
-
-
-def test_importing_again_adds_the_new_and_drops_nobody(records):
-    class_id = records.classes.create("Stats")
-    records.classes.enrol(class_id, {1: ADA, 2: Details("Bob", "bob@example.edu")})
-    ada = records.classes.people(class_id)[0].id
-    again = {1: Details("Cy"), 2: Details("Ada Ray", "ADA@example.edu")}
-    assert records.classes.enrol(class_id, again) == (1, 1)
-    assert records.classes.person(ada).details == Details("Ada Ray", "ADA@example.edu", "00123")
-    assert records.classes.get(class_id).size == 3
-
-
-def test_an_id_that_lost_its_zeros_is_the_same_id(enrol):
-    assert enrol("Name,ID\nAda,007", "Name,ID\nAda,7") == [Details("Ada", "", "007")]
-
-
-def test_namesakes_with_their_own_emails_are_two_people(enrol):
-    assert (
-        len(enrol("Name,Email\nLi Wei,a@x.edu", "Name,Email\nLi Wei,b@x.edu\nLi Wei,a@x.edu")) == 2
-    )
-
-
-def test_a_namesake_with_an_id_of_their_own_can_join_alone(enrol):
-    assert len(enrol("Name,ID\nLi Wei,1", "Name,ID\nLi Wei,2")) == 2
-
-
-def test_someone_listed_once_for_each_group_is_one_person(enrol):
-    assert len(enrol("Name,Email,Group\nAda,a@x.edu,1\nAda,a@x.edu,2")) == 1
-
-
-@pytest.mark.parametrize(
-    ("before", "text", "cause"),
-    [
-        ("Name\nAda", "Name\nBob\nLi Wei\nLi Wei", "more than one person is called Li Wei"),
-        ("Name\nAda", "Name,Email\nBob,x@x.edu\nCy,x@x.edu", "Rows 2 and 3 have the same email"),
-        ("ID,Name\n1,Ada", "ID,Name\n1,Abe\n2,Ada", "Abe the ID of Ada"),
-        ("Name\nLi Wei", "Name,Email\nLi Wei,a@x.edu\nLi Wei,b@x.edu", "could both be Li Wei"),
-        ("Name,Email\nCy,cy@x.eud", "Name,Email\nCy,cy@x.edu", "with another email"),
-        ("Name,ID\nLi Wei,1\nLi Wei,2", "Name\nLi Wei", "more than one person"),
-    ],
-)
-def test_a_doubtful_match_is_refused_and_changes_nothing(enrol, before, text, cause):
-    people = enrol(before)
-    with pytest.raises(RosterError, match=cause):
-        enrol(text)
-    assert enrol() == people
-
-
-def test_a_row_with_two_peoples_identifiers_is_refused(enrol):
-    before = enrol("Name,Email,Student ID\nAnn,a@x.edu,1\nBob,b@x.edu,2")
-    with pytest.raises(RosterError, match="the email of Ann and the ID of Bob"):
-        enrol("Name,Email,Student ID\nBob,a@x.edu,2")
-    assert enrol() == before
-
-
-def test_a_known_email_may_change_part_of_a_name_but_not_all_of_it(enrol):
-    assert (
-        enrol("Name,Email\nAda Byron,a@x.edu", "Name,Email\nAda King,a@x.edu")[0].name == "Ada King"
-    )
-    with pytest.raises(RosterError, match="Bob Other the email of Ada King"):
-        enrol("Name,Email\nBob Other,a@x.edu")

@@ -1,9 +1,13 @@
-"""Making classes, filling their rosters and handing out links."""
+"""Making classes, showing their rosters and handing out links."""
+
+import secrets
+from hashlib import sha256
 
 from flask import abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.records.roster import MAX_CELL, RosterError, read_roster
+from app.course.changes import graded_items
+from app.records.roster import LABELS, MAX_CELL
 from app.web.account import link_address
 from app.web.exports import spreadsheet
 from app.web.services import services
@@ -12,12 +16,17 @@ from app.web.teach.area import blueprint, find_class, require_confirmation
 
 @blueprint.get("/")
 def home() -> str:
-    return render_template("teach/home.html", classes=services().records.classes.all())
+    classes = services().records.classes.all()
+    return render_template("teach/home.html", classes=classes, token=secrets.token_hex(8))
 
 
 @blueprint.post("/classes/")
 def create_class() -> ResponseReturnValue:
-    class_id = services().records.classes.create(_class_name())
+    name, token = _class_name(), request.form.get("token") or secrets.token_hex(8)
+    # The id follows from the form, so sending the same form twice makes one class.
+    class_id = sha256(f"{token} {name}".encode()).hexdigest()[:12]
+    services().records.classes.create(name, class_id)
+    services().records.sheets.include(graded_items(services().library.lessons.values()))
     return redirect(url_for(".roster", class_id=class_id), 303)
 
 
@@ -36,22 +45,15 @@ def delete_class(class_id: str) -> ResponseReturnValue:
 
 @blueprint.get("/classes/<class_id>/roster")
 def roster(class_id: str, **outcome: object) -> str:
-    group, people = find_class(class_id), services().records.classes.people(class_id)
-    return render_template("teach/roster.html", group=group, people=people, **outcome)
-
-
-@blueprint.post("/classes/<class_id>/roster")
-def import_roster(class_id: str) -> ResponseReturnValue:
-    group, pasted = find_class(class_id), request.form.get("pasted", "")
-    file = request.files.get("file")
-    try:
-        if bool(file) == bool(pasted.strip()):
-            raise RosterError("Either choose a file or paste some rows.")
-        found = read_roster(file.read() if file else pasted.encode())
-        added, known = services().records.classes.enrol(group.id, found.people)
-    except RosterError as error:
-        return roster(class_id, error=str(error), pasted=pasted), 400
-    return roster(class_id, added=added, known=known, skipped=found.skipped)
+    group = find_class(class_id)
+    everyone = services().records.classes.people(class_id, with_dropped=True)
+    return render_template(
+        "teach/roster.html",
+        group=group,
+        people=[person for person in everyone if not person.dropped],
+        dropped=[person for person in everyone if person.dropped],
+        **outcome,
+    )
 
 
 @blueprint.post("/classes/<class_id>/links")
@@ -66,10 +68,10 @@ def download_links(class_id: str) -> ResponseReturnValue:
         abort(400, "There is nobody in that group. Go back and choose another.")
     links = records.access.class_links([person.id for person in people])
     rows = [
-        (person.details.name, person.details.email, person.details.student_id, link_address(link))
+        (*(getattr(person.details, name) for name in LABELS), link_address(link))
         for person, link in zip(people, links, strict=True)
     ]
-    return spreadsheet(f"{group.name} links", [("Name", "Email", "Student ID", "Link"), *rows])
+    return spreadsheet(f"{group.name} links", [(*LABELS.values(), "Link"), *rows])
 
 
 @blueprint.post("/classes/<class_id>/links/revoke")

@@ -1,11 +1,9 @@
 """One learner: everything that they did, their links, and their place on the roster."""
 
-from dataclasses import fields
-
 from flask import abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.records.roster import MAX_CELL, Details, RosterError
+from app.records.roster import LABELS, Details, RosterError
 from app.web.account import link_address
 from app.web.services import services
 from app.web.teach.area import blueprint, find_class, find_person, require_confirmation
@@ -19,6 +17,7 @@ def person_page(person_id: str, **outcome: object) -> str:
         person=person,
         group=find_class(person.class_id),
         history=services().records.learners.history(person.id),
+        labels=LABELS,
         lessons=services().library.lessons,
         **outcome,
     )
@@ -26,10 +25,7 @@ def person_page(person_id: str, **outcome: object) -> str:
 
 @blueprint.post("/people/<person_id>")
 def edit_person(person_id: str) -> ResponseReturnValue:
-    typed = [" ".join(request.form.get(field.name, "").split()) for field in fields(Details)]
-    details = Details(*typed)
-    if not details.name or max(map(len, typed)) > MAX_CELL:
-        abort(400, f"Give a name, and keep each value within {MAX_CELL} characters.")
+    details = Details(*(" ".join(request.form.get(name, "").split()) for name in LABELS))
     try:
         services().records.classes.edit(find_person(person_id), details)
     except RosterError as error:
@@ -39,7 +35,10 @@ def edit_person(person_id: str) -> ResponseReturnValue:
 
 @blueprint.post("/people/<person_id>/link")
 def make_person_link(person_id: str) -> str:
-    [link] = services().records.access.class_links([find_person(person_id).id])
+    person = find_person(person_id)
+    if person.dropped:
+        abort(409, f"{person.details.name} is marked as dropped. Restore them to make a link.")
+    [link] = services().records.access.class_links([person.id])
     return person_page(person_id, link=link_address(link))
 
 
@@ -47,6 +46,18 @@ def make_person_link(person_id: str) -> str:
 def revoke_person_links(person_id: str) -> ResponseReturnValue:
     services().records.access.revoke(find_person(person_id).id)
     return redirect(url_for(".person_page", person_id=person_id, done="revoked"), 303)
+
+
+@blueprint.post("/people/<person_id>/drop")
+def drop_person(person_id: str) -> ResponseReturnValue:
+    services().records.classes.drop(find_person(person_id))
+    return redirect(url_for(".person_page", person_id=person_id, done="dropped"), 303)
+
+
+@blueprint.post("/people/<person_id>/restore")
+def restore_person(person_id: str) -> ResponseReturnValue:
+    services().records.classes.restore(find_person(person_id))
+    return redirect(url_for(".person_page", person_id=person_id, done="restored"), 303)
 
 
 @blueprint.post("/people/<person_id>/erase")
