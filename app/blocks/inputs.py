@@ -6,7 +6,8 @@ import numpy as np
 from pydantic import model_validator
 
 from app.calibration.inputs import Floats
-from app.content.model import Model, Text, Tone
+from app.content.model import Model, Tone
+from app.content.phrase import Phrase
 from app.content.values import ValueName
 from app.pipeline.display import describe_place, format_number
 from app.pipeline.numbers import NumberError, parse_list, parse_matrix, parse_number
@@ -15,9 +16,9 @@ from app.pipeline.numbers import NumberError, parse_list, parse_matrix, parse_nu
 class Input(Model):
     name: ValueName
     """Its name in `compute`."""
-    label: Text
+    label: Phrase
     """The label of its field."""
-    hint: Text | None = None
+    hint: Phrase | None = None
     """A line of help under the label."""
     shape: Literal["list", "number", "matrix"] = "list"
     """What the learner types."""
@@ -27,7 +28,7 @@ class Input(Model):
     """The highest value allowed."""
     allowed: tuple[float, ...] = ()
     """The only values allowed."""
-    per: Text | None = None
+    per: Phrase | None = None
     """What each item is about. Inputs that share it must be equally long, and light up together."""
     tone: Tone = ""
     """The colour of its numbers."""

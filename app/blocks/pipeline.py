@@ -10,7 +10,8 @@ from pydantic import Field, PrivateAttr, model_validator
 
 from app.blocks.base import Action, Fields, Interactive, Reply, Saved, View, Visit, register
 from app.blocks.inputs import Input
-from app.content.model import Model, Problem, Text, refuse
+from app.content.model import Model, Problem, refuse
+from app.content.phrase import Phrase
 from app.content.prose import Line
 from app.content.surroundings import surroundings
 from app.content.values import Expression, Value
@@ -23,7 +24,7 @@ from app.words import plural, suggest
 
 
 class Example(Model):
-    name: Text
+    name: Phrase
     """The label of its button."""
     values: Mapping[str, Value]
     """A value for each input, by name."""

@@ -11,19 +11,19 @@ from app.blocks.base import Attempt, Json, Saved
 from app.records.access import Access
 from app.records.classes import Classes
 from app.records.database import UNREACHABLE, Session
+from app.records.health import check_saving
 from app.records.learners import Learners
 from app.records.opening import open_database
 from app.records.outlines import Outlines
 from app.records.progress import read_progress, verdict_columns
 from app.records.regrades import Regrades
 from app.records.reports import Reports
-from app.records.schema import attempts, places, server, work
+from app.records.schema import attempts, places, work
 from app.records.sheets import Sheets
 from app.records.statements import insert_row, matching, update_row
 from app.records.values import UNKNOWN, DraftWrite, Progress, RecordsError, Written
 from app.settings import Settings
 
-_PING = select(server)
 _SEEN = select(places.c.seen).where(matching(places, "learner", "lesson"))
 _INSERT_PLACE, _UPDATE_PLACE = insert_row(places), update_row(places)
 _INSERT_WORK, _UPDATE_WORK = insert_row(work), update_row(work)
@@ -50,8 +50,8 @@ class Records:
         self._database.engine.dispose()
 
     def ping(self) -> None:
-        """Raise `RecordsError` unless the database answers."""
-        self._database.rows(_PING)
+        """Raise `RecordsError` unless work can be saved."""
+        check_saving(self._database)
 
     def progress(self, learner: str, lesson_id: str, items: Collection[str] = ()) -> Progress:
         """`saved` holds those of `items` that have anything on record."""

@@ -9,6 +9,7 @@ from flask.templating import Environment
 from markupsafe import Markup, escape
 
 from app.content.highlight import highlight
+from app.content.phrase import typeset
 from app.pipeline.display import format_number, format_value
 from app.web.identity import visitor
 
@@ -27,6 +28,7 @@ def install(app: Flask, root: str) -> None:
         number=format_number,
         value=format_value,
         highlight=highlight,
+        typeset=typeset,
         for_each=for_each,
         remembered=remembered,
     )
