@@ -90,14 +90,14 @@ class Database:
 
     @contextmanager
     def writing(
-        self, *subjects: str, synced: bool = True, seconds: float = WAIT_SECONDS
+        self, *subjects: str, synced: bool = True, seconds: float | None = None
     ) -> Iterator[Session]:
         """A transaction that runs alone among those on the same subjects, on any server.
 
-        It waits up to `seconds` to begin. One that is not synced survives the death of the server,
-        but perhaps not a power cut.
+        It waits up to `seconds`, or else `WAIT_SECONDS`, to begin. One that is not synced survives
+        the death of the server, but perhaps not a power cut.
         """
-        with self._writers.turn(seconds) as left, self._cursor() as cursor:
+        with self._writers.turn(seconds or WAIT_SECONDS) as left, self._cursor() as cursor:
             try:
                 self.begin(cursor, *subjects, synced=synced, seconds=left)
                 self._writers.note_progress()

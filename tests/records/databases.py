@@ -55,10 +55,10 @@ class Postgres:
         self.process.send_signal(signal.SIGINT)
         self.process.wait()
 
-    def new_database(self):
+    def new_database(self, encoding="UTF8"):
         name = f"test_{secrets.token_hex(6)}"
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} ENCODING {encoding!r} TEMPLATE template0")
         return self.url(name)
 
     def _answers(self):
