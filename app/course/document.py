@@ -2,10 +2,21 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from app.content.errors import Located
 from app.content.model import Problem, Where
+
+
+class Span(NamedTuple):
+    """Where a value is written. Lines and columns count from 0."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    style: str
+    """`plain`, `empty`, `list` or `mapping`, or else the character that opens it: ' " | > [ { *."""
 
 
 @dataclass
@@ -15,27 +26,56 @@ class Document:
     data: Any = None
     errors: list[Located] = field(default_factory=list)
     """Faults that did not stop the reading."""
-    values: dict[Where, tuple[int, int, int]] = field(default_factory=dict)
-    """The line and column where each value starts, and the line where it ends, from 0."""
+    misread: set[Where] = field(default_factory=set)
+    """The values that those faults spoil. Any other error in them would only be an echo."""
+    values: dict[Where, Span] = field(default_factory=dict)
+    """In the order of the file."""
     keys: dict[Where, tuple[int, int]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.lines = self.text.split("\n")
 
-    def at(self, line: int, column: int, message: str) -> Located:
-        source = self.lines[line] if line < len(self.lines) else ""
-        return Located(self.path, line + 1, column + 1, message, source)
+    def line(self, number: int) -> str:
+        return self.lines[number] if number < len(self.lines) else ""
 
-    def locate(self, problem: Problem, key: bool = False) -> Located:
-        """Point at the problem's field, or at the nearest thing around it that was written."""
-        where = problem.where
-        if key and where in self.keys:
-            return self.at(*self.keys[where], problem.message)
+    def indent(self, number: int) -> int:
+        return len(self.line(number)) - len(self.line(number).lstrip(" "))
+
+    def at(self, line: int, column: int, message: str) -> Located:
+        if line >= len(self.lines) - 1 and not self.line(line).strip():  # The end of the file.
+            line = self.text.rstrip().count("\n")
+            column = len(self.lines[line])
+        return Located(self.path, line + 1, column + 1, message, self.lines[line])
+
+    def at_offset(self, offset: int, message: str) -> Located:
+        *lines, last = self.text[:offset].split("\n")
+        return self.at(len(lines), len(last), message)
+
+    def note(self, where: Where, error: Located) -> None:
+        """Record a fault that spoils the value at this place."""
+        self.errors.append(error)
+        self.misread.add(where)
+
+    def nearest(self, where: Where) -> Where:
+        """This place, or the nearest one around it that was written."""
         while where and where not in self.values:
             where = where[:-1]
-        first, column, last = self.values.get(where, (0, 0, 0))
+        return where
+
+    def locate(self, problem: Problem) -> Located:
+        """Point at the problem's field or, as far as the problem says, at a place inside it."""
+        span = self.values.get(self.nearest(problem.where), Span(0, 0, 0, 0, "empty"))
+        line, column = span.line, span.column
+        if problem.line and span.style == "|":  # Only after a | are the text's lines the file's.
+            line = min(line + problem.line, span.end_line)
+            column = self.indent(line)
         if quote := problem.quote.strip().partition("\n")[0]:
-            for line in range(first, min(last + 1, len(self.lines))):
-                if (found := self.lines[line].find(quote)) >= 0:
-                    return self.at(line, found, problem.message)
-        return self.at(first, column, problem.message)
+            for number in range(line, span.end_line + 1):
+                if (found := self.line(number).find(quote, column if number == line else 0)) >= 0:
+                    return self.at(number, found, problem.message)
+        return self.at(line, column, problem.message)
+
+
+def enclosing(where: Where) -> list[Where]:
+    """This place and those around it, from the inside out."""
+    return [where[:length] for length in range(len(where), -1, -1)]

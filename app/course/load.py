@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,10 @@ from app.content.model import ID_PATTERN, Problem, Where
 from app.content.surroundings import Surroundings, within
 from app.content.values import Formula
 from app.course.document import Document
+from app.course.echoes import without_echoes
 from app.course.folders import FILE_NAME, lesson_id
 from app.course.lesson import Lesson, LessonFile
-from app.course.messages import ID_RULE, explain
+from app.course.messages import ID_RULE, explain, problem_from
 from app.course.yaml import read_document
 from app.pipeline.evaluate import evaluate
 from app.pipeline.limits import OverspentError, allowing
@@ -52,23 +54,18 @@ def _build(document: Document, sandbox: Sandbox | None) -> Lesson:
     section_ids = {str(section.get("id")) for _, section in _sections(data)}
     place = Surroundings(document.path.parent, section_ids, values, "guide" in data)
     problems = [*_read_data(data, place, values, digest), *_compute_values(data, values)]
-    failed = [f"“{p.where[1]}” has no value here" for p in problems if p.where[0] == "values"]
     problems += _repeated_ids(document, _sections(data), "section")
     problems += _repeated_ids(document, _blocks(data), "block")
     if not re.match(ID_PATTERN, name):
         problems.append(Problem((), f"Rename the folder “{name}”, the lesson's id. {ID_RULE}"))
-    errors = [*document.errors, *map(document.locate, problems)]
 
     with within(place):
         try:
             written = LessonFile.model_validate(data)
         except ValidationError as error:
-            errors += explain(error, document)
             if sandbox:
-                errors += _run_code(document, _sound_blocks(data), sandbox)
-            # A value that cannot be computed is one error, not one for each use of it.
-            causes = [e for e in errors if not any(echo in e.message for echo in failed)]
-            raise LessonError(causes or errors) from None
+                problems += _run_code(_sound_blocks(data), sandbox)
+            raise _refusal(document, problems, explain(error, document)) from None
 
     for image in place.images.values():
         digest.update(image)
@@ -84,30 +81,37 @@ def _build(document: Document, sandbox: Sandbox | None) -> Lesson:
         document=document,
     )
     if sandbox:
-        errors += code_errors(lesson, sandbox)
-    if errors:
-        raise LessonError(errors)
+        problems += _code_problems(lesson, sandbox)
+    if problems or document.errors:
+        raise _refusal(document, problems)
     return lesson
+
+
+def _refusal(
+    document: Document, problems: list[Problem], more: Iterable[tuple[Where, Located]] = ()
+) -> LessonError:
+    found = [(problem.where, document.locate(problem)) for problem in problems]
+    return LessonError(without_echoes(document, [*found, *more]))
 
 
 def code_errors(lesson: Lesson, sandbox: Sandbox) -> Iterator[Located]:
     """Runs each block's code only when its errors are asked for."""
+    return map(lesson.document.locate, _code_problems(lesson, sandbox))
+
+
+def _code_problems(lesson: Lesson, sandbox: Sandbox) -> Iterator[Problem]:
     blocks = (
         (("sections", i, "blocks", j), block)
         for i, section in enumerate(lesson.sections)
         for j, block in enumerate(section.blocks)
     )
-    return _run_code(lesson.document, blocks, sandbox)
+    return _run_code(blocks, sandbox)
 
 
-def _run_code(
-    document: Document, blocks: Iterable[tuple[Where, Block]], sandbox: Sandbox
-) -> Iterator[Located]:
-    return (
-        document.locate(Problem((*where, *problem.where), problem.message, problem.quote))
-        for where, block in blocks
-        for problem in block.check(sandbox)
-    )
+def _run_code(blocks: Iterable[tuple[Where, Block]], sandbox: Sandbox) -> Iterator[Problem]:
+    for where, block in blocks:
+        for problem in block.check(sandbox):
+            yield replace(problem, where=(*where, *problem.where))
 
 
 def _sound_blocks(data: dict[str, Any]) -> Iterator[tuple[Where, Block]]:
@@ -167,8 +171,12 @@ def _compute_values(data: dict[str, Any], values: dict[str, Any]) -> Iterator[Pr
     written = data.get("values")
     for name, source in written.items() if isinstance(written, dict) else ():
         try:
+            formula = Formula.read(source)
+        except ValueError:
+            continue  # The model reports it.
+        try:
             if name in values:
                 raise ValueError(f"A data column is called “{name}” too. Rename one.")
-            values[name] = evaluate(Formula.read(source).program, values, zlib.crc32(name.encode()))
+            values[name] = evaluate(formula.program, values, zlib.crc32(name.encode()))
         except ValueError as error:
-            yield Problem(("values", name), str(error))
+            yield problem_from(("values", name), error)

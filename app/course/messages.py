@@ -1,17 +1,19 @@
-"""Pydantic's complaints in an author's words, each with its mend."""
+"""Pydantic's complaints in an author's words, each with its fix."""
 
+import re
 from collections.abc import Iterator
-from typing import Any, get_args
+from itertools import pairwise
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from app.blocks.registry import block_types
 from app.content.errors import Located
 from app.content.model import ID_PATTERN, Problem, Where
-from app.course.document import Document
-from app.course.lesson import LessonFile
-from app.words import suggest
+from app.course.document import Document, enclosing
+from app.course.fields import fields_at, misspelt_key
+from app.course.syntax import QUOTE_IT, typo
+from app.words import quoted
 
 ID_RULE = "Use up to 64 lower-case letters, digits, - and _, starting with a letter or a digit."
 
@@ -34,36 +36,135 @@ _PLAIN = {
 }
 
 
-def explain(error: ValidationError, document: Document) -> Iterator[Located]:
+def explain(error: ValidationError, document: Document) -> Iterator[tuple[Where, Located]]:
+    """Each error with the place that it is about."""
     details = error.errors(include_url=False)
+    keys = _UnknownKeys(document, [d["loc"] for d in details if d["type"] == "extra_forbidden"])
+    yield from keys.errors.items()
     # Pydantic calls a list too short when its items fail; their own errors say it better.
     inner = {d["loc"][:length] for d in details for length in range(len(d["loc"]))}
-    misspelt = set()
-    for detail in details:
-        if detail["type"] == "extra_forbidden":
-            where, key = detail["loc"][:-1], str(detail["loc"][-1])
-            known = _keys_at(document.data, where)
-            advice = suggest(key, known, f"The keys here are: {', '.join(known)}.")
-            if detail["input"] == "" and not advice.startswith("Did"):
-                advice = "Inside { }, a comma ends a value. Put the text in 'single quotes'."
-            misspelt |= {(*where, name) for name in known if f"“{name}”" in advice}
-            problem = Problem(detail["loc"], f"“{key}” is not a known key. {advice}")
-            yield document.locate(problem, key=True)
     for detail in details:
         kind, where = detail["type"], detail["loc"]
         if kind == "extra_forbidden" or (kind == "too_short" and where in inner):
             continue
-        if kind != "missing" or where not in misspelt:
-            quote = _context(detail).get("quote") or getattr(_cause(detail), "quote", "")
-            yield document.locate(Problem(where, _message(detail), quote))
+        if where not in keys.meant and not (kind == "missing" and _note_buried(document, where)):
+            yield where, _locate(detail, document)
+
+
+def problem_from(where: Where, error: Exception) -> Problem:
+    """A `TextError` or an `ExpressionError` says where in a longer text it is."""
+    return Problem(where, str(error), getattr(error, "quote", ""), getattr(error, "line", 0))
+
+
+def _note_buried(document: Document, missing: Where) -> bool:
+    """If a missing key is there but indented too far, note that on the value that swallowed it."""
+    parent, key = missing[:-1], missing[-1]
+    if not (span := document.values.get(parent)) or span.style != "mapping":
+        return False
+    for sibling in fields_at(document.data, parent):
+        value = document.values.get(where := (*parent, sibling))
+        if not value or value.style not in ("|", ">", "mapping") or fields_at(document.data, where):
+            continue
+        for line in range(value.line, value.end_line + 1):
+            if document.indent(line) > span.column and re.match(f" *{key}:", document.line(line)):
+                message = f"“{key}” is inside “{sibling}”. Indent it by {span.column} spaces."
+                document.note(where, document.at(line, document.indent(line), message))
+                return True
+    return False
+
+
+class _UnknownKeys:
+    def __init__(self, document: Document, places: list[Where]) -> None:
+        self.document = document
+        self.meant: set[Where] = set()
+        """What the unknown keys stand for, which should not be called missing as well."""
+        self._before = {later: earlier for earlier, later in pairwise(document.values)}
+        self.errors = {where: self._explain(where) for where in places}
+
+    def _explain(self, where: Where) -> Located:
+        document, key = self.document, str(where[-1])
+        known = fields_at(document.data, where[:-1])
+        if (home := self._other_home(where)) is not None:
+            self.meant.add((*home, key))
+            span = document.values[home]
+            advice = (
+                f"If it belongs with the keys that start on line {span.line + 1}, indent it by "
+                f"{span.column} spaces."
+            )
+        elif meant := misspelt_key(document, where):
+            self.meant.add((*where[:-1], meant))
+            advice = f"Did you mean “{meant}”?"
+        elif (above := self._before.get(where)) and self._is_empty_sibling(above, where):
+            self.meant.add(above)
+            advice = f"If it belongs under “{above[-1]}”, indent it further."
+        elif key == "<<":
+            advice = "Eighty does not merge keys. Write them out."
+        elif " " in key:
+            advice = f"If this line is text, indent it like the rest of the text. {QUOTE_IT}"
+        else:
+            advice = f"The keys here are: {', '.join(known)}."
+        message = f"{quoted(key)} is not a known key here. {advice}"
+        if where not in document.keys:  # It came through an alias.
+            return document.locate(Problem(where, message))
+        return document.at(*document.keys[where], message)
+
+    def _is_empty_sibling(self, above: Where, where: Where) -> bool:
+        return above[:-1] == where[:-1] and bool(_blank(self.document, above))
+
+    def _other_home(self, where: Where) -> Where | None:
+        """The mapping that lacks this key, and would hold it at another indentation."""
+        document, key = self.document, where[-1]
+        homes = (
+            home
+            for home in enclosing(self._before.get(where, ()))
+            if document.values[home].style == "mapping"
+            and (*home, key) not in document.keys
+            and key in fields_at(document.data, home)
+        )
+        return next(homes, None)
+
+
+def _locate(detail: ErrorDetails, document: Document) -> Located:
+    where, context = detail["loc"], _context(detail)
+    span = document.values.get(written := document.nearest(where))
+    if span and detail["type"] != "missing":
+        if blank := _blank(document, written):
+            return document.at(span.line, span.column, blank)
+        # Text in place of keys or a list is often a key with a typing mistake in it.
+        wants_more = _PLAIN.get(detail["type"]) in (_KEYS, _LIST) and span.style == "plain"
+        if wants_more and (error := typo(document, span.line, written)):
+            return error
+    if detail["type"] == "value_error":
+        return document.locate(problem_from(where, context["error"]))
+    quote, line = context.get("quote", ""), context.get("line", 0)
+    return document.locate(Problem(where, _message(detail), quote, line))
+
+
+def _blank(document: Document, where: Where) -> str:
+    """What to say if nothing is written at this place."""
+    span, key = document.values[where], where[-1] if where else 0
+    rest = document.line(span.line)[span.column :]
+    if span.style in ("|", ">"):
+        text = document.lines[span.line + 1 : span.end_line + (span.end_column > 0)]
+        if any(line.strip() for line in text):
+            return ""
+        return (
+            f"No text is indented below this {span.style}. If the sign is part of the text, put "
+            "the text in 'single quotes'."
+        )
+    if span.style != "empty":
+        return ""
+    if "#" in rest:
+        return f"This is empty, because YAML takes “#” for the start of a comment. {QUOTE_IT}"
+    if isinstance(key, int):
+        return "This item is empty. Write something after its dash, or remove it."
+    field = fields_at(document.data, where[:-1]).get(key)
+    or_remove = "" if field and field.is_required() else ", or remove the key"
+    return f"{quoted(key)} is empty. Write its value after the colon or indented below{or_remove}."
 
 
 def _context(detail: ErrorDetails) -> dict[str, Any]:
     return detail.get("ctx") or {}
-
-
-def _cause(detail: ErrorDetails) -> Any:
-    return _context(detail).get("error")
 
 
 def _message(detail: ErrorDetails) -> str:
@@ -72,31 +173,8 @@ def _message(detail: ErrorDetails) -> str:
         return f"“{detail['loc'][-1]}” is missing. Add it here."
     if kind == "problem":
         return str(context["message"])
-    if kind == "value_error":
-        return str(_cause(detail))
     if context.get("pattern") == ID_PATTERN:
         return f"“{given}” cannot be an id. {ID_RULE}"
     if kind in _PLAIN:
         return _PLAIN[kind].format(**context, input=given)
     return f"“{given}” does not fit here. {detail['msg'].replace('Input should', 'It should')}."
-
-
-def _keys_at(data: Any, where: Where) -> list[str]:
-    """The keys of the model that stands at this place."""
-    model: type[BaseModel] = LessonFile
-    for step in where:
-        try:
-            data = data[step]
-        except (KeyError, IndexError, TypeError):
-            continue  # Pydantic names the member of a union as a step.
-        if isinstance(step, str) and step in model.model_fields:
-            model = _model_in(model.model_fields[step].annotation) or model
-        if isinstance(data, dict) and "type" in model.model_fields:
-            model = block_types().get(str(data.get("type")), model)
-    return [field.alias or name for name, field in model.model_fields.items()]
-
-
-def _model_in(annotation: Any) -> type[BaseModel] | None:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)

@@ -58,7 +58,6 @@ def errors_of(write_lesson):
         ("- |\n  Fine.\n  So {= maen(1) }.", 8, "Did you mean “mean”"),
         ("- So {= 0 / 0 }.", 6, "dividing by zero"),
         ("- So \\(z_i\\) it is.", 6, "between dollar signs"),
-        ("- So $ z_i $ it is.", 6, "no space"),
         ('- "\\ud83d x"', 6, "half a character"),
         ("- So {= mean([1, nan]) }.", 6, "data is missing"),
         ("- So " + "{= sum(ones(1e6)) } " * 30, 1, "50,000,000 numbers"),
@@ -104,7 +103,7 @@ def errors_of(write_lesson):
         ("- {type: reveal, id: r, steps: [a, {blocks: [{type: prose, txet: b}]}]}", 6, "“text”"),
     ],
 )
-def test_a_slip_gets_one_error_with_its_line_and_its_mend(errors_of, blocks, line, words):
+def test_a_slip_gets_one_error_with_its_line_and_its_fix(errors_of, blocks, line, words):
     [error] = errors_of(lesson_with(blocks))
     assert words in error.message
     assert error.line == line

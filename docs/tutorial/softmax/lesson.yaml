@@ -121,7 +121,7 @@ sections:
           - {name: Large scores, given: 'z = [1002, 1001, 999]'}
           - {name: Scores far apart, given: 'z = [1000, 0, -1000]', hidden: true}
           - {name: Very low scores, given: 'z = [-1001.5, -1000.004, -1000.004]', hidden: true}
-          - {name: Huge scores, given: 'z = [1e9, 1e9 + 0.5, 0]', hidden: true}
+          - {name: Huge scores, given: 'z = [0, 1e9, 1e9 + 0.5]', hidden: true}
           - given: z = rng.normal(0, 3, size=rng.integers(1, 13))
         hints:
           - Find the weights with `np.exp`, then divide them by their total.
