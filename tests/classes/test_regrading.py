@@ -6,7 +6,7 @@ import pytest
 
 from app.blocks.base import Attempt
 from tests.classes.scene import LESSON, SOLUTION, text_of
-from tests.classes.working import options, press, worked
+from tests.classes.working import options, worked
 
 __all__ = ["options", "worked"]
 
@@ -15,7 +15,7 @@ NEW_CASE = ("        mistakes:", "          - given: x = [4]\n        mistakes:"
 
 
 def preview_of(teacher, item):
-    return press(teacher, teacher.get(f"{teacher.report}regrade/{item}"), "Preview")
+    return teacher.press(teacher.get(f"{teacher.report}regrade/{item}"), "Preview")
 
 
 def due(teacher):
@@ -37,11 +37,11 @@ def test_a_corrected_key_is_previewed_and_then_applied(worked, edit_lesson):
     address = f"{worked.report}regrade/half"
     assert "nothing to regrade" in worked.get(address).text
     edit_lesson("answer: 0.5", "answer: 1")
-    preview = press(worked, worked.get(address), "Preview")
+    preview = worked.press(worked.get(address), "Preview")
     assert "Gain the point 1 Lose the point 0" in text_of(preview)
     assert re.search(r"Ada .* 2 1 Bob .* Gained .* 1 0", text_of(preview))
     assert worked.scores()["Bob"] == 0
-    assert "is applied" in press(worked, preview, "Apply the regrade").text
+    assert "is applied" in worked.press(preview, "Apply the regrade").text
     assert worked.scores() == {"Ada": 3, "Bob": 1, "Cy": 0}
     assert "changed by a regrade" in worked.get(worked.page_of("Bob")).text
     assert 'data-verdict="correct"' in worked.learner("Bob").get("/lessons/demo/questions").text
@@ -52,7 +52,7 @@ def test_a_new_test_case_regrades_code(worked, edit_lesson):
     assert worked.scores()["Bob"] == 1
     edit_lesson(*NEW_CASE)
     preview = preview_of(worked, "average")
-    press(worked, preview, "Apply the regrade")
+    worked.press(preview, "Apply the regrade")
     assert worked.scores() == {"Ada": 3, "Bob": 0, "Cy": 0}
 
 
@@ -60,7 +60,7 @@ def test_a_preview_is_not_applied_once_the_lesson_has_changed_again(worked, edit
     edit_lesson("answer: 0.5", "answer: 1")
     preview = preview_of(worked, "half")
     edit_lesson("answer: 0.5", "answer: 2")
-    assert press(worked, preview, "Apply the regrade").status_code == 409
+    assert worked.press(preview, "Apply the regrade").status_code == 409
     assert worked.scores() == {"Ada": 3, "Bob": 0, "Cy": 0}
 
 
@@ -98,7 +98,7 @@ def test_the_preview_says_when_a_point_moves_across_a_cut_off(teacher, edit_less
         "002 Earned earlier Was 2020-01-03 00:00 UTC Now 2020-01-01 00:00 UTC",
     ]:
         assert fact in text_of(preview)
-    press(teacher, preview, "Apply the regrade")
+    teacher.press(preview, "Apply the regrade")
     assert teacher.scores(until="2020-01-02T00:00") == {"Ada": 0, "Bob": 1, "Cy": 0}
 
 
@@ -117,7 +117,7 @@ def test_someone_who_dropped_comes_back_to_a_regraded_score(worked, records, edi
     preview = preview_of(worked, "half")
     assert "Gain the point 0" in text_of(preview)
     assert "Bob (dropped) bob@example.edu · 002 Gained" in text_of(preview)
-    press(worked, preview, "Apply the regrade")
+    worked.press(preview, "Apply the regrade")
     records.classes.restore(bob)
     assert (worked.scores()["Bob"], due(worked)) == (1, "")
 
@@ -141,7 +141,7 @@ def test_a_changed_key_is_flagged_until_it_is_regraded(worked, edit_lesson, edit
     edit_lesson(*edit)
     preview = preview_of(worked, item)
     assert due(worked) == item
-    press(worked, preview, "Apply the regrade")
+    worked.press(preview, "Apply the regrade")
     assert due(worked) == ""
 
 
@@ -165,7 +165,7 @@ def test_rewording_does_not_spoil_a_preview(worked, edit_lesson):
     edit_lesson("answer: 0.5", "answer: 1")
     preview = preview_of(worked, "half")
     edit_lesson(LESSON, LESSON.replace("answer: 0.5", "answer: 1").replace(*REWORDED))
-    assert "is applied" in press(worked, preview, "Apply the regrade").text
+    assert "is applied" in worked.press(preview, "Apply the regrade").text
 
 
 def test_attempts_stored_with_their_lessons_version_are_flagged_alike(

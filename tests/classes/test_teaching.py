@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 
 from tests.classes.scene import Instructor, sheet, text_of
 from tests.classes.working import options, worked
+from tests.support import eighty
 
 __all__ = ["options", "worked"]
 
@@ -121,3 +122,9 @@ def test_someone_who_has_dropped_is_left_out_unless_asked_for(worked, records):
     everyone = [(row["Name"], row["Score"], row["Dropped"]) for row in worked.grades(dropped="on")]
     assert everyone == [("Ada", "3", "yes"), ("Bob", "0", "no"), ("Cy", "0", "no")]
     assert "3 of 3 right" in text_of(worked.get(ada))
+
+
+def test_no_instructor_link_is_made_for_a_mistyped_data_folder(tmp_path):
+    done = eighty("instructor", "--data", tmp_path / "typo")
+    assert (done.returncode, done.stdout, "no records" in done.stderr) == (1, "", True)
+    assert not (tmp_path / "typo").exists()

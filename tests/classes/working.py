@@ -3,7 +3,6 @@
 import pytest
 
 from tests.classes.scene import SOLUTION, THE_SUM
-from tests.support import forms_in
 
 
 @pytest.fixture
@@ -27,8 +26,3 @@ def worked(teacher):
     bob.pick("The mode")
     bob.answer("1")
     return teacher
-
-
-def press(teacher, page, label):
-    form = next(form for form in forms_in(page.text) if label in form.buttons)
-    return teacher.post(form.url, data=form.data(label))
