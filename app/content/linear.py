@@ -16,6 +16,7 @@ _COMBINING = dict(
         strict=True)
 )  # fmt: skip
 _ENCLOSURES = {"top": "\u0305", "bottom": "\u0332"}
+_END = "\0"  # Follows a script or a fraction, so that x^2 y does not become x^2y.
 _STRUCK = "\u0336"
 _SMALL = {
     "^": dict(zip("0123456789+−in⊤T", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁱⁿᵀᵀ", strict=True)),
@@ -49,22 +50,23 @@ def linear(markup: str, small_scripts: bool = False) -> str:
             case "msup" if re.fullmatch("[′″‴]+", parts[1]):
                 return whole
             case "mfrac" | "mroot":
-                return _FORMS[element.tag].format(*map(_grouped, parts))
+                return _FORMS[element.tag].format(*map(_grouped, parts)) + _END
             case tag if tag in _FORMS:
                 signs = re.findall("[_^]", _FORMS[tag])
-                return _grouped(parts[0]) + "".join(map(script, signs, parts[1:]))
+                return _grouped(parts[0]) + "".join(map(script, signs, parts[1:])) + _END
         return whole
 
     def script(sign: str, text: str) -> str:
-        if small_scripts and set(text) <= _SMALL[sign].keys():
+        if small_scripts and text and set(text) <= _SMALL[sign].keys():
             return "".join(_SMALL[sign][character] for character in text)
         return sign + _grouped(text)
 
     text = write(fromstring(str(markup).replace("&nbsp;", " ")))
-    return " ".join(re.sub("[\u200b\u2061-\u2064\ufe00\ufe01]", "", text).split())
+    text = re.sub(rf"{_END}(?=\w)", " ", text)
+    return " ".join(re.sub(f"[{_END}\u200b\u2061-\u2064\ufe00\ufe01]", "", text).split())
 
 
 def _grouped(text: str) -> str:
-    text = text.strip()
+    text = text.strip(" " + _END)
     is_one = re.fullmatch(r"[\w.\u0300-\u036f]*|.|\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\]", text)
     return text if is_one else f"({text})"

@@ -22,6 +22,7 @@ from app.content.surroundings import Surroundings
 from app.content.values import fill
 from app.words import suggest
 
+_FITS_A_PHONE = 20  # Characters. A longer formula in a line may have to scroll.
 _BEFORE_A_PRODUCT = re.compile(rf"[a-zA-Z\dα-ωΑ-Ω)\]{CLOSE}]")
 
 
@@ -158,6 +159,8 @@ def _show(token: Token, piece: Piece, place: Surroundings) -> None:
         # Unlike a div, a span may stand in a sentence, in a label or inside emphasis.
         token.content = f'<span class="formula scroll">{html}</span>'
         token.meta["plain"] = f" {token.meta['plain']} "
+    elif len(token.meta["plain"]) > _FITS_A_PHONE:
+        token.content = f'<span class="long-formula scroll">{html}</span>'
 
 
 def _link(address: str, place: Surroundings) -> str:

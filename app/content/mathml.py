@@ -23,16 +23,18 @@ _ATTRIBUTES = {
 }
 _SIDES = ("top", "right", "bottom", "left")
 _STYLES = {
-    *("color", "background-color", "font-family", "font-style", "font-weight", "math-depth"),
+    *("--colour", "background-color", "font-family", "font-style", "font-weight", "math-depth"),
     *("display", "justify-content", "text-align", "width", "height", "position", "transform"),
     *("border", "padding", "margin-left", *_SIDES),
     *(f"{box}-{side}" for box in ("border", "padding") for side in _SIDES),
 }
 _CLEANER = nh3.Cleaner(tags=_TAGS, attributes={"*": _ATTRIBUTES}, filter_style_properties=_STYLES)
 
+_TOKENS = ("mi", "mn", "mo", "mtext")
 _ROWS = ("math", "mrow", "mstyle", "mpadded")
 _SCRIPTED = ("msub", "msup", "msubsup", "munder", "mover", "munderover")
 _FUNCTION_APPLICATION = "\u2061"
+_NEVER_LARGE = {*"⊕⊖⊗⊘⊙"}  # Firefox takes some of these for large operators, like ∑.
 _PRODUCT_SIGNS = {*"×⋅·∗⊙⊗÷/"}
 
 
@@ -52,29 +54,49 @@ def finish(markup: str) -> Markup:
                 r"formulas are not numbered automatically. Number one with \tag{1}, and write (1) "
                 "to refer to it."
             )
-        if element.tag not in _TAGS and element.tag != "span":
-            raise ValueError("it uses a command that cannot be shown here. Write it another way.")
-        if element.tag == "mo":  # Fonts draw ≠ better than = with a stroke laid over it.
-            element.text = unicodedata.normalize("NFC", element.text or "")
-        _adjust_style(element)
+        _adjust(element)
     try:
         _bracket_values(root)
         written = tostring(root, encoding="unicode", short_empty_elements=False)
     except RecursionError:
         raise ValueError("it is nested too deeply. Split it.") from None
-    return Markup(_CLEANER.clean(written))
+    clean = _CLEANER.clean(written)
+    if clean.count("<") != written.count("<"):  # Whatever was removed would be missing unnoticed.
+        raise ValueError("it uses a command that cannot be shown here. Write it another way.")
+    return Markup(clean)
 
 
-def _adjust_style(element: Element) -> None:
+def _adjust(element: Element) -> None:
+    """Fix the details in which browsers would show Temml's output differently from LaTeX."""
     if element.tag == "math":  # The style sheet decides how a formula sits in the page.
         element.attrib.pop("style", None)
         element.attrib.pop("class", None)
-    elif style := element.get("style"):
+    element[:] = [child for child in element if child.tag != "span"]  # An automatic number.
+    if element.tag in _TOKENS and len(element):
+        _make_row(element)
+    if element.tag == "mo":
+        # Fonts draw ≠ better than = with a stroke laid over it.
+        element.text = unicodedata.normalize("NFC", element.text or "")
+        if element.text in _NEVER_LARGE:
+            element.set("largeop", "false")
+    if element.tag in _SCRIPTED:
+        for operator in (found for script in element[1:] for found in script.iter("mo")):
+            operator.attrib = {"lspace": "0", "rspace": "0"} | operator.attrib
+    if style := element.get("style"):
         if [child.tag for child in element] == ["mn"] and "font-family:Cambria" in style:
-            style = "font-weight:bold"  # \boldsymbol{0} is upright in LaTeX.
-        # An author chooses colours for a light page, so a dark page shows them lighter.
-        lighter = r"color:light-dark(\1,oklch(from \1 max(l,0.78) c h))"
-        element.set("style", re.sub(r"(?<![\w-])color:([#\w]+)", lighter, style))
+            style = "font-weight:bold"  # \boldsymbol{0} is upright.
+        # The style sheet applies this colour, and makes it lighter on a dark page.
+        element.set("style", re.sub(r"(?<![\w-])color:", "--colour:", style))
+
+
+def _make_row(token: Element) -> None:
+    r"""Temml puts elements inside an <mo> for \mathop{ab}, where HTML allows only text."""
+    if token.text:
+        token.insert(0, Element(token.tag))
+        token[0].text, token.text = token.text, None
+    token.tag = "mrow"
+    token.insert(0, Element("mspace", width=token.attrib.pop("lspace", "0")))
+    token.append(Element("mspace", width=token.attrib.pop("rspace", "0")))
 
 
 def _bracket_values(element: Element) -> None:

@@ -20,6 +20,8 @@ from tests.lessons import lesson_with
     ("latex", "shown"),
     [
         (r"\boldsymbol{\theta} \mathbf{Wx} \mathbb R \mathcal L", "𝜽𝐖𝐱ℝℒ"),
+        (r"\mathop{\mathrm{argmax}}_x \mathop{ab} \stackrel{c}{de}", "argmax_x ab de^c"),
+        (r"x^2 y + \frac{1}{2} z", "x^2 y+1/2 z"),
         (r"a \not= b", "a≠b"),
         (r"\text{if $x>0$}", "if x>0"),
         (r"\text{R&D, #heads, a_b}", "R&D, #heads, a_b"),
@@ -116,7 +118,7 @@ def test_the_documented_macros_work_everywhere_in_their_lesson_only(write_lesson
 
 def test_a_macro_may_replace_a_command_and_use_macros_and_values(read):
     head = r"macros: {\vec: '\mathbf{#1}', sq: '#1^2', both: '\sq{{= n }} \vec x'}" + "\n"
-    assert read(r"$\both$", head).text == "(−2)^2𝐱"
+    assert read(r"$\both$", head).text == "(−2)^2 𝐱"
 
 
 def test_a_definition_in_one_formula_does_not_reach_the_next(refusal):
