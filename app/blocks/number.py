@@ -1,6 +1,7 @@
 """A question whose answer is a number."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,12 +12,13 @@ from pydantic import Field, ModelWrapValidatorHandler, PrivateAttr, model_valida
 
 from app.blocks.base import Attempt, Fields, Saved, View, Visit, register
 from app.blocks.question import Question, UnreadableError, rejudged, token
-from app.content.model import Model, Problem, Text, Where, refuse
+from app.content.model import Model, Problem, Where, refuse
+from app.content.phrase import Phrase, read_phrase
 from app.content.prose import Prose, Rendered
 from app.content.surroundings import surroundings, within
 from app.content.values import MARK, Expression, Formula, ValueName
 from app.pipeline.display import format_number, format_value
-from app.pipeline.evaluate import evaluate
+from app.pipeline.evaluate import cancels_out, evaluate
 from app.pipeline.numbers import NumberError, parse_number
 from app.sandbox import Sandbox
 
@@ -62,7 +64,7 @@ class Number(Question):
     """The right answer: a number or an expression."""
     tolerance: Annotated[float, Field(ge=0)] = 0
     """How far off an answer may be."""
-    unit: Text | None = None
+    unit: Phrase | None = None
     """Shown after the field."""
     slips: tuple[NumberSlip, ...] = ()
     """Known wrong answers, each with its feedback."""
@@ -89,6 +91,12 @@ class Number(Question):
                 refuse([Problem(("draw", name), str(error))])
         with within(place.given(values)):
             question = read(written)
+        for name in ("title", "unit") if draw else ():
+            try:
+                read_phrase(str(written.get(name, "")))
+            except ValueError:
+                message = "This is the same for every learner, so it cannot use a drawn value."
+                refuse([Problem((name,), message)])
         question._fixed_key = question._check_draws()
         return question
 
@@ -109,7 +117,10 @@ class Number(Question):
         draw = {name: formula.source for name, formula in self.draw.items()}
         # The numbers follow the lesson's values. Their last digits vary between machines.
         numbers = [f"{n:.12g}" for n in (self._fixed_key.answer, *self._fixed_key.slips)]
-        return formulas, draw, numbers, self.tolerance, self.unit
+        # One draw may leave parts of a value unread, so the values that are named count too.
+        named = re.findall(r"\w+", " ".join([*formulas, *draw.values()])) if draw else []
+        values = [token(repr(_as_lists(self._values.get(name)))) for name in named]
+        return formulas, draw, numbers, values, self.tolerance, self.unit
 
     def judge(self, fields: Fields, saved: Saved, visit: Visit) -> Attempt:
         seed = self._seed(saved, visit)
@@ -131,8 +142,9 @@ class Number(Question):
 
     def pose(self, saved: Saved, visit: Visit, shown: Attempt | None) -> View:
         key = self._key_for(self._seed(saved, visit))
-        if shown and shown.details.get("drawn", {}) != key.drawn:
-            shown = None  # The author has changed the draw, so that verdict was on other numbers.
+        # If the author has changed the draw, that verdict was on other numbers.
+        redrawn = shown is not None and shown.details.get("drawn", {}) != key.drawn
+        shown = None if redrawn else shown
         texts = {"prompt": self.prompt}
         if shown and shown.correct and self.explanation:
             texts["explanation"] = self.explanation
@@ -144,7 +156,7 @@ class Number(Question):
             texts = {name: text.given(self._scope(key.drawn)) for name, text in texts.items()}
         answer = key.answer if visit.show_keys else None
         view = {"feedback": None, "shown": shown, "drawn": key.fingerprint, "answer": answer}
-        return view | texts
+        return view | texts | ({"outdated": True} if redrawn else {})
 
     def describe_answer(self, attempt: Attempt) -> str:
         drawn = ", ".join(
@@ -162,12 +174,8 @@ class Number(Question):
     def _judge(self, typed: str, key: _Key) -> Attempt:
         if len(typed) > MAX_LENGTH:
             raise UnreadableError(f"A number may be at most {MAX_LENGTH} characters long.")
-        if self.unit and typed.strip().endswith(self.unit):
-            number = typed.strip().removesuffix(self.unit)
-        else:
-            number = typed
         try:
-            value = parse_number(number)
+            value = parse_number(typed, self.unit or "")
         except NumberError as error:
             raise UnreadableError(str(error)) from None
         if _near(value, key.answer, self.tolerance):
@@ -215,8 +223,10 @@ class Number(Question):
     def _key(self, drawn: Mapping[str, Any]) -> _Key:
         scope = self._scope(drawn)
         answer = _one_number(self.answer, scope, ("answer",))
-        if not self.tolerance and not _near(round(answer, 6), answer, 0):
-            message = f"Nobody can type {answer!r} exactly. Add “tolerance: 0.005” or the like."
+        if not self.tolerance and not _can_be_typed(answer):
+            size = min(0, math.floor(math.log10(abs(answer))) + 1)
+            advice = f"Add “tolerance: {5 * 10.0 ** (size - 3):.1g}” or the like."
+            message = f"Nobody can type {answer!r} exactly. {advice}"
             raise _UnfairError(("answer",), message)
         slips = []
         for i, slip in enumerate(self.slips):
@@ -246,16 +256,33 @@ def _label(slip: NumberSlip) -> str:
     return f"slip: {slip.answer.source}"
 
 
+def _as_lists(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_as_lists, value))
+    return np.asarray(value).tolist()
+
+
 def _near(value: float, target: float, tolerance: float) -> bool:
     """With room for float noise, so that 0.335 is within 0.005 of 0.33."""
-    return abs(value - target) <= tolerance + 1e-12 * max(abs(target), tolerance or 1e-3)
+    noise = 1e-12 * max(abs(target), tolerance)
+    if abs(target) < 2**53:  # Up to here a float holds every whole number, so one off is wrong.
+        noise = min(noise, 1e-3)
+    return abs(value - target) <= tolerance + noise
+
+
+def _can_be_typed(answer: float) -> bool:
+    """In six decimals, with or without an exponent. A tiny constant of nature may have nine."""
+    forms = (".6f", ".9e" if abs(answer) < 1e-6 else ".6e")
+    return any(_near(float(format(answer, form)), answer, 0) for form in forms)
 
 
 def _one_number(formula: Formula, scope: Mapping[str, Any], where: Where) -> float:
     try:
         value = np.asarray(evaluate(formula.program, scope))
         if value.size != 1 or value.dtype.kind not in "iuf" or not math.isfinite(value.item()):
-            raise ValueError("This must come to one finite number. Mend the expression.")
+            raise ValueError("This must come to one finite number. Fix the expression.")
+        if 0 < abs(value.item()) < 1e-12 and cancels_out(formula.program, scope):
+            return 0.0
     except ValueError as error:
         raise _UnfairError(where, str(error)) from None
     return float(value.item())

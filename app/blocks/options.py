@@ -101,7 +101,7 @@ class OptionsQuestion(Question):
 
     def describe_draft(self, draft: Fields) -> Fields:
         texts = {option.token: option.text.text for option in self.options}
-        removed = "An option that is no longer offered"
+        removed = "(an option that was removed)"
         return Fields({"answer": [texts.get(picked, removed) for picked in draft.all("answer")]})
 
     def describe_label(self, label: str) -> str:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from app.blocks.base import Action, Attempt, Fields, Graded, Reply, Saved, View, Visit
-from app.content.model import Text
+from app.content.phrase import Phrase
 from app.content.prose import Prose
 
 T = TypeVar("T")
@@ -22,7 +22,7 @@ class UnreadableError(ValueError):
 class Question(Graded):
     prompt: Prose
     """The question."""
-    title: Text | None = None
+    title: Phrase | None = None
     """Names the question in the lesson's summary and in reports. By default, the prompt does."""
     explanation: Prose | None = None
     """Shown after a right answer, and never sent before."""
@@ -36,9 +36,9 @@ class Question(Graded):
         return self.title or self.prompt.text
 
     @property
+    @abstractmethod
     def key(self) -> object:
         """Everything that decides a verdict or a label, as plain data in a fixed order."""
-        raise NotImplementedError
 
     @cached_property
     def version(self) -> str:
@@ -54,9 +54,15 @@ class Question(Graded):
         """The template's variables, with the feedback on `shown` if there is one."""
 
     def view(self, saved: Saved, visit: Visit) -> View:
-        # A verdict beside an answer that has since been changed would be about the wrong thing.
         last, given = saved.last, list(saved.draft.all("answer"))
-        shown = last if last and (not given or last.details.get("given") == given) else None
+        if last is None:
+            return self._view(saved, visit, None, "")
+        # The key may have changed. The record stands until it is regraded, but is not shown.
+        today = self.regrade(last, visit.sandbox)
+        if today is None or today.correct != last.correct:
+            return {**self._view(saved, visit, None, ""), "outdated": True}
+        # A verdict beside an answer that has since been changed would be about the wrong thing.
+        shown = today if not given or last.details.get("given") == given else None
         return self._view(saved, visit, shown, "")
 
     def act(self, action: Action, saved: Saved, visit: Visit) -> Reply:
@@ -75,6 +81,7 @@ class Question(Graded):
             "passed": saved.passed,
             "shown": shown,
             "invalid": invalid,
+            "outdated": False,
             **self.pose(saved, visit, shown),
         }
 

@@ -1,5 +1,6 @@
 """A question whose answer is a word or a short phrase."""
 
+import re
 import unicodedata
 from typing import Annotated, Literal, Self
 
@@ -9,10 +10,12 @@ from app.blocks.base import Attempt, Fields, Saved, View, Visit, register
 from app.blocks.question import Question, UnreadableError, rejudged
 from app.content.model import Model, OneOrMore, Problem, Text, refuse
 from app.content.prose import Prose
+from app.pipeline.characters import plain_characters
 from app.sandbox import Sandbox
 
 MAX_LENGTH = 500
 _PLAIN_MARKS = str.maketrans("‘’“”−–", "''\"\"--")
+_SPACE_OUTSIDE_NUMBERS = re.compile(r"(?<!\d) | (?!\.?\d)")
 
 Spellings = Annotated[tuple[Text, ...], Field(min_length=1), OneOrMore]
 
@@ -44,7 +47,7 @@ class ShortText(Question):
             Problem(("slips", i, "answer"), f"“{spelling}” is a right answer too. Remove one.")
             for i, slip in enumerate(self.slips)
             for spelling in slip.answer
-            if self._among(spelling, self.answer)
+            if self._plain(spelling) in map(self._plain, self.answer)
         ])  # fmt: skip
         return self
 
@@ -70,14 +73,27 @@ class ShortText(Question):
     def pose(self, saved: Saved, visit: Visit, shown: Attempt | None) -> View:
         if not shown or shown.correct:
             return {"feedback": None}
-        known = (slip.feedback for slip in self.slips if self._among(shown.answer, slip.answer))
-        return {"feedback": next(known, self.feedback)}
+        known = self._known(shown.answer)
+        return {"feedback": known.feedback if isinstance(known, TextSlip) else self.feedback}
 
     def _judge(self, typed: str) -> Attempt:
-        return Attempt(typed, self._among(typed, self.answer), self._plain(typed))
+        return Attempt(typed, self._known(typed) is self, self._plain(typed))
 
-    def _among(self, typed: str, spellings: tuple[str, ...]) -> bool:
-        return self._plain(typed) in map(self._plain, spellings)
+    def _known(self, typed: str) -> Self | TextSlip | None:
+        """The question itself for a right answer, or else the slip that was made.
+
+        Spelling as typed comes first, so that “alot” can be a slip where “a lot” is right.
+        """
+        holders: tuple[Self | TextSlip, ...] = (self, *self.slips)
+        for form in (self._plain, self._unspaced):
+            for holder in holders:
+                if form(typed) in map(form, holder.answer):
+                    return holder
+        return None
+
+    def _unspaced(self, text: str) -> str:
+        """Without spaces, except those between two numbers: `[1 2]` is not `[12]`."""
+        return _SPACE_OUTSIDE_NUMBERS.sub("", self._plain(plain_characters(text)))
 
     def _plain(self, text: str) -> str:
         text = " ".join(unicodedata.normalize("NFC", text).translate(_PLAIN_MARKS).split())

@@ -8,10 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.pipeline.display import excerpt
-from app.pipeline.limits import MAX_TOTAL, ExpressionError, bound, bound_broadcast, count, spend
+from app.pipeline.limits import (
+    MAX_TOTAL,
+    ExpressionError,
+    bound,
+    bound_broadcast,
+    count,
+    on_line,
+    spend,
+)
 from app.pipeline.parse import CONSTANTS, Call, Constant, Index, Name, Node, Program
 from app.pipeline.stage import Stage
 from app.words import suggest
+
+# The operations whose true result can be 0 when none of their arguments is.
+_CANCELLING = frozenset(
+    "add subtract mod sum mean var std diff dot matmul det sin cos log log2 log10".split()  # noqa: SIM905
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,8 @@ class Trace:
     value: Any
     error: str
     """Why the last stage failed, if it did."""
+    line: int = 0
+    """The line on which it failed."""
 
 
 class _Result(NamedTuple):
@@ -45,6 +60,13 @@ def evaluate(
     return _Run(values, seed).program(program).value
 
 
+def cancels_out(program: Program, values: Mapping[str, Any]) -> bool:
+    """Whether some step leaves only rounding noise where 0 is meant, as `0.1 + 0.2 - 0.3` does."""
+    run = _CancellingRun(values, 0)
+    run.program(program)
+    return run.cancelled
+
+
 def trace(
     program: Program,
     values: Mapping[str, Any],
@@ -59,7 +81,7 @@ def trace(
     try:
         result = run.program(program)
     except ExpressionError as error:
-        return Trace(tuple(run.stages), None, str(error))
+        return Trace(tuple(run.stages), None, str(error), error.line)
     run.show("Result", "result", result)
     return Trace(tuple(run.stages), result.value, "")
 
@@ -75,7 +97,8 @@ class _Run:
     def program(self, program: Program) -> _Result:
         with np.errstate(all="ignore"):
             for line in program:
-                result = self.node(line.node)
+                with on_line(line.number):
+                    result = self.node(line.node)
                 if line.name:
                     self.assign(line.name, result)
         return result
@@ -139,6 +162,18 @@ class _Run:
         if self.total > MAX_TOTAL:
             raise ExpressionError(f"The computation makes more than {MAX_TOTAL:,} numbers in all.")
         return _Result(value)
+
+
+class _CancellingRun(_Run):
+    cancelled = False
+
+    def call(self, node: Call, arguments: list[_Result], keywords: dict[str, _Result]) -> _Result:
+        result = super().call(node, arguments, keywords)
+        if node.operation.name in _CANCELLING and arguments:
+            sizes = [_largest(argument.value) for argument in arguments]
+            scale = math.prod(sizes) if node.operation.name in ("dot", "matmul") else sizes[0]
+            self.cancelled |= 0 < _largest(result.value) < 1e-13 * scale
+        return result
 
 
 class _TracedRun(_Run):
@@ -207,6 +242,10 @@ class _TracedRun(_Run):
         )
         warning = _explain_non_finite(node, value, [given.value for given in inputs])
         return self.show(operation.title, node.code, result, warning=warning)
+
+
+def _largest(value: Any) -> float:
+    return float(np.max(np.abs(np.asarray(value, float)), initial=0))
 
 
 def _is_float(value: Any) -> bool:

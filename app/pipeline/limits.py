@@ -19,6 +19,19 @@ MAX_PRODUCTS = 200_000_000
 class ExpressionError(ValueError):
     """An expression that cannot be read or computed. The message says why."""
 
+    line = 0
+    """The line of the expression that is at fault, counted from 1, if one is."""
+
+
+@contextmanager
+def on_line(number: int) -> Iterator[None]:
+    """Place any `ExpressionError` on this line."""
+    try:
+        yield
+    except ExpressionError as error:
+        error.line = number
+        raise
+
 
 _allowance: ContextVar[list[int] | None] = ContextVar("allowance", default=None)
 

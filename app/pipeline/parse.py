@@ -2,12 +2,12 @@
 
 import ast
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from app.pipeline.limits import ExpressionError
+from app.pipeline.limits import ExpressionError, on_line
 from app.pipeline.operations import OPERATIONS, Operation
 from app.words import suggest
 
@@ -70,6 +70,7 @@ class Line:
     name: str
     """Empty on a last line that names nothing."""
     node: Node
+    number: int = field(default=0, compare=False)
 
 
 Program = tuple[Line, ...]
@@ -84,7 +85,9 @@ def parse(source: str) -> Program:
     except SyntaxError as error:
         line = (error.text or source).strip()
         joined = " For several lines, write them after a |." if " = " in line else ""
-        raise ExpressionError(f"“{line[:60]}” is not valid numpy: {error.msg}.{joined}") from None
+        message = f"“{line[:60]}” is not valid numpy: {error.msg}.{joined}"
+        with on_line(error.lineno or 0):
+            raise ExpressionError(message) from None
     except (RecursionError, MemoryError, ValueError):
         raise _too_deep() from None
     if not statements:
@@ -99,13 +102,15 @@ def _too_deep() -> ExpressionError:
 
 
 def _line(statement: ast.stmt, last: bool) -> Line:
-    match statement:
-        case ast.Assign(targets=[ast.Name(id=name)], value=value):
-            return Line(name, _node(value, 0))
-        case ast.Expr(value=value) if last:
-            return Line("", _node(value, 0))
-    advice = _INSTEAD.get(type(statement), "Write “name = expression”; only the last may be bare.")
-    raise ExpressionError(f"Line {statement.lineno} is not allowed in an expression. {advice}")
+    with on_line(number := statement.lineno):
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                return Line(name, _node(value, 0), number)
+            case ast.Expr(value=value) if last:
+                return Line("", _node(value, 0), number)
+        general = "Write “name = expression”; only the last may be bare."
+        advice = _INSTEAD.get(type(statement), general)
+        raise ExpressionError(f"Line {number} is not allowed in an expression. {advice}")
 
 
 def _node(tree: ast.expr, depth: int) -> Node:

@@ -26,10 +26,43 @@ def test_a_half_is_read_however_it_is_typed(typed):
         ("1,234.5", 1234.5),
         ("1.234,5", 1234.5),
         ("12 500", 12500),
+        ("12\u2009500", 12500),
+        ("1’234.5", 1234.5),
+        ("1 234.567 8", 1234.5678),
+        ("10³", 1000),
+        ("-10^2", -100),
+        ("1,602e-19", 1.602e-19),
+        ("1.602 176 634×10^−19", 1.602176634e-19),
+        ("½", 0.5),
+        ("-1½", -1.5),
+        ("2 3/4", 2.75),
+        ("11⁄2", 5.5),
+        ("1 000/8", 125),
     ],
 )
 def test_signs_and_grouped_digits_are_read(typed, value):
     assert parse_number(typed) == value
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *(
+            "－0.138",
+            "－０．１３８",
+            "ー0。138",
+            "—0.138",
+            "‑0.138",
+            "- 0.138",
+            "-٠٫١٣٨",
+            "-13.8％",
+        ),
+        *("-0.138 000", "-0,138\u202f0", "\u200e-0.138\u200b", "-1.38 e-1", "-1.38E−01"),
+        *("-1.38*10^-1", "-1.38 x 10^(-1)", "-1.38 * 10 ** -1", "−1,38·10⁻¹", "-1.38×10^{-1}"),
+    ],
+)
+def test_a_negative_number_is_read_from_any_keyboard_or_page(typed):
+    assert parse_number(typed) == -0.138
 
 
 def test_a_comma_that_could_mean_two_things_is_asked_about():
@@ -38,7 +71,26 @@ def test_a_comma_that_could_mean_two_things_is_asked_about():
 
 
 @pytest.mark.parametrize(
-    "typed", ["", "abc", "nan", "inf", "1/0", "1e999", "1_0", "0.3.3", "2²", "1 2"]
+    "typed",
+    [
+        "",
+        "abc",
+        "nan",
+        "inf",
+        "1/0",
+        "1e999",
+        "1_0",
+        "0.3.3",
+        "2²",
+        "1 2",
+        "2^3",
+        "210^3",
+        "1/2*10^3",
+        "1.38×10−1",
+        "0.1 5",
+        "--1",
+        "10^999",
+    ],
 )
 def test_what_is_no_finite_number_is_refused(typed):
     with pytest.raises(NumberError):
@@ -61,6 +113,8 @@ def test_what_is_no_finite_number_is_refused(typed):
         "0,8\n\n0,25",
         "0,8\t0.25",
         "80 %, 1 / 4",
+        "［０．８，¼］",
+        "8 × 10^-1, 2.5 * 10⁻¹",
     ],
 )
 def test_a_list_is_read_however_it_is_typed(typed):
@@ -85,8 +139,8 @@ def test_a_doubtful_comma_is_otherwise_asked_about():
 @pytest.mark.parametrize(
     ("typed", "cause"),
     [
-        ("1, x, 3", "Item 2"),
-        ("0.1, NaN", "Item 2"),
+        ("1, x, 3", r"2nd value \(index 1\)"),
+        ("0.1, NaN", r"2nd value \(index 1\)"),
         ("1,, 2", "Two separators"),
         ("[ ]", "at least"),
     ],
@@ -107,7 +161,7 @@ def test_any_floats_come_back_exactly(values, separator):
     assert parse_list(separator.join(map(repr, values))).tolist() == values
 
 
-@given(st.text(alphabet="0123456789,.; \n%/-e[]()x", max_size=15))
+@given(st.text(alphabet="0123456789,.; \n%/-e[]()x^*½²'", max_size=15))
 def test_any_text_gives_finite_numbers_or_a_reason(typed):
     for parse in (parse_number, parse_list, parse_matrix):
         try:
@@ -125,5 +179,5 @@ def test_a_matrix_is_read_by_rows(typed):
 
 
 def test_a_ragged_matrix_names_the_row():
-    with pytest.raises(NumberError, match="row 2 has 1"):
+    with pytest.raises(NumberError, match=r"2nd row \(index 1\) has 1"):
         parse_matrix("1 2\n3")
