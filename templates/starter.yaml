@@ -91,8 +91,11 @@ sections:
         cases:
           - name: Three values
             given: x = [1, 2, 6]
+          - name: Zeros and tiny values
+            hidden: true
+            given: x = [0, 3.4e-8, 0, -1.24e-7]
           - name: Random values
-            given: x = rng.integers(0, 100, rng.integers(2, 9))
+            given: x = rng.normal(10, 50, rng.integers(1, 13))
         hints:
           - '`np.mean(x)` is one number, and numpy can subtract it from a whole array.'
         mistakes:

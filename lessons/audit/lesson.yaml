@@ -374,12 +374,36 @@ sections:
               probabilities = [1.0, 0.0, 0.35]
               outcomes = [0, 1, 1]
               groups = [2, 0, 1]
+          - name: Groups with no gap
+            hidden: true
+            given: |
+              probabilities = [0.0, 0.5, 1.0, 0.0, 0.5]
+              outcomes = [0, 1, 1, 0, 0]
+              groups = [0, 1, 2, 0, 1]
+          - name: Large group numbers
+            hidden: true
+            given: |
+              probabilities = [0.123456789, 0.87654321, 0.3, 0.65]
+              outcomes = [0, 1, 1, 0]
+              groups = [2024, 9, 10, 256]
+          - name: Very small gaps
+            hidden: true
+            given: |
+              probabilities = [3.4e-8, 1.24e-7, 0.9999996]
+              outcomes = [0, 0, 1]
+              groups = [1, 1, 2]
+          - name: A large group and many small ones
+            hidden: true
+            given: |
+              probabilities = np.sqrt(np.arange(330) / 329)
+              outcomes = (np.arange(330) % 11 > 0).astype(int)
+              groups = np.maximum(np.arange(330) - 299, 0)
           - name: Random predictions
             given: |
               n = rng.integers(4, 15)
-              probabilities = rng.random(n).round(2)
+              probabilities = rng.random(n)
               outcomes = rng.integers(0, 2, n)
-              groups = rng.choice([0, 1, 4, 9, 16], n)
+              groups = rng.choice(rng.integers(0, 30, 4), n)
         hints:
           - "`np.unique(groups)` gives the groups that occur, already in rising order. Loop over it."
           - |

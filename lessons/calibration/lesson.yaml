@@ -551,10 +551,30 @@ sections:
             given: |
               probabilities = [0.05, 0.4, 0.15, 0.1, 0.25]
               outcomes = [0, 0, 0, 0, 0]
+          - name: Every sensor failed
+            hidden: true
+            given: |
+              probabilities = [0.5, 1.0, 0.987654321]
+              outcomes = [1, 1, 1]
+          - name: Certain, and right
+            hidden: true
+            given: |
+              probabilities = [0.0, 0.0, 0.0]
+              outcomes = [0, 0, 0]
+          - name: Very small probabilities
+            hidden: true
+            given: |
+              probabilities = [3.4e-8, 1.24e-7]
+              outcomes = [0, 0]
+          - name: Three hundred sensors
+            hidden: true
+            given: |
+              probabilities = np.sqrt(np.arange(300) / 299)
+              outcomes = (np.arange(300) % 11 > 0).astype(int)
           - name: A random group of sensors
             given: |
               n = rng.integers(2, 13)
-              probabilities = rng.random(n).round(3)
+              probabilities = rng.random(n)
               outcomes = rng.integers(0, 2, n)
         hints:
           - |
@@ -711,13 +731,48 @@ sections:
               probabilities = [0.45, 0.55]
               outcomes = [1, 0]
               edges = [0, 0.2, 0.5, 0.8, 1]
+          - name: A bin of zeros and a bin of ones
+            hidden: true
+            given: |
+              probabilities = [0.0, 1.0, 0.0, 1.0]
+              outcomes = [0, 1, 1, 1]
+              edges = [0, 0.3, 0.6, 1]
+          - name: No failures at all
+            hidden: true
+            given: |
+              probabilities = [0.123456789, 0.87654321]
+              outcomes = [0, 0]
+              edges = [0, 0.5, 1]
+          - name: Close to an edge
+            hidden: true
+            given: |
+              probabilities = [0.001, 0.399, 0.401, 0.999]
+              outcomes = [0, 1, 0, 1]
+              edges = [0, 0.4, 1]
+          - name: Just below, at and just above every edge
+            hidden: true
+            given: |
+              edges = np.array([0, 0.1, 1 / 3, 0.7, 1])
+              probabilities = np.unique([np.nextafter(edges, 0), edges, np.nextafter(edges, 1)])
+              outcomes = np.arange(len(probabilities)) % 2
+          - name: Very narrow bins
+            hidden: true
+            given: |
+              probabilities = [3.4e-8, 0.5, 0.999999999999, 1.0]
+              outcomes = [0, 1, 0, 1]
+              edges = [0, 1e-7, 0.5, 0.500000000001, 0.9999999999995, 1]
+          - name: Three hundred sensors in twenty bins
+            hidden: true
+            given: |
+              probabilities = (np.arange(300) / 299) ** 25
+              outcomes = (np.arange(300) % 11 > 0).astype(int)
+              edges = np.arange(21) / 20
           - name: Random sensors and edges
             given: |
-              n = rng.integers(3, 13)
-              probabilities = rng.integers(0, 21, n) / 20
-              outcomes = rng.integers(0, 2, n)
-              inner = rng.permutation(9)[: rng.integers(1, 4)] + 1
-              edges = np.array([0, *sorted(inner), 10]) / 10
+              edges = np.array([0, *np.sort(rng.random(rng.integers(1, 5))), 1])
+              beside = [*np.nextafter(edges, 0), *edges, *np.nextafter(edges, 1)]
+              probabilities = rng.choice([*beside, *rng.random(15)], rng.integers(3, 13))
+              outcomes = rng.integers(0, 2, len(probabilities))
         hints:
           - |
             Take one bin at a time. Bin `i` runs from `edges[i]` to `edges[i + 1]`. If `inside` is an
@@ -769,6 +824,12 @@ sections:
             message: |
               You report 0 for the means of an empty bin. A frequency of 0 says "we looked, and none
               failed", but here there was nothing to look at. Use `np.nan`.
+          - name: A bin of zeros taken for empty
+            change: counts[i] > 0
+            to: probabilities[inside].any()
+            message: |
+              A bin whose probabilities are all 0 has been treated as empty. `.any()` on the
+              probabilities asks whether any is **not zero**. Ask whether the bin's count is above 0.
           - name: Middle of the bin
             change: probabilities[inside].mean()
             to: (edges[i] + edges[i + 1]) / 2

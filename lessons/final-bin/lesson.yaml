@@ -262,6 +262,22 @@ sections:
             given: |
               scores = [np.nextafter(0.5, 0), 0.5, np.nextafter(0.5, 1)]
               edges = [0, 0.5, 1]
+          - name: Just below, at and just above every edge
+            hidden: true
+            given: |
+              edges = np.array([0, 0.1, 1 / 3, 0.7, 1])
+              scores = np.unique([np.nextafter(edges, 0), edges, np.nextafter(edges, 1)])
+          - name: Very narrow bins
+            hidden: true
+            given: |
+              edges = [0, 1e-20, 0.5, np.nextafter(0.5, 1), 0.999999999, np.nextafter(1, 0), 1]
+              scores = edges
+          - name: Three hundred bins
+            hidden: true
+            given: scores = [0.999, 0.5, 0.001, 0.5]; edges = np.arange(301) / 300
+          - name: Only zeros
+            hidden: true
+            given: scores = [0.0, 0.0]; edges = [0, 0.5, 1]
           - name: No scores
             hidden: true
             given: scores = []; edges = [0, 0.5, 1]
@@ -316,11 +332,63 @@ sections:
             hidden: true
             raises: ValueError
             given: scores = [0.2]; edges = [[0.0], [1.0]]
+          - name: A score just above 1
+            hidden: true
+            raises: ValueError
+            given: scores = [0.2, np.nextafter(1, 2), 0.7]; edges = [0, 0.5, 1]
+          - name: A score just below 0
+            hidden: true
+            raises: ValueError
+            given: scores = [0.2, -1e-300]; edges = [0, 0.5, 1]
+          - name: A score that is not in an array
+            hidden: true
+            raises: ValueError
+            given: scores = np.array(0.2); edges = [0, 0.5, 1]
+          - name: Scores in a column
+            hidden: true
+            raises: ValueError
+            given: scores = [[0.2], [0.6]]; edges = [0, 0.5, 1]
+          - name: Edges that start just above 0
+            hidden: true
+            raises: ValueError
+            given: scores = [0.2]; edges = [1e-300, 0.5, 1]
+          - name: Edges that start just below 0
+            hidden: true
+            raises: ValueError
+            given: scores = [0.2]; edges = [-1e-300, 0.5, 1]
+          - name: Edges that stop just short of 1
+            hidden: true
+            raises: ValueError
+            given: scores = [0.2]; edges = [0, 0.5, np.nextafter(1, 0)]
+          - name: Edges that run just past 1
+            hidden: true
+            raises: ValueError
+            given: scores = [0.2]; edges = [0, 0.5, np.nextafter(1, 2)]
+          - name: An edge that falls very slightly
+            hidden: true
+            raises: ValueError
+            given: scores = [0.2]; edges = [0, 0.5, np.nextafter(0.5, 0), 1]
+          - name: A repeated first edge
+            hidden: true
+            raises: ValueError
+            given: scores = [0.2]; edges = [0, 0, 0.5, 1]
+          - name: A repeated last edge
+            hidden: true
+            raises: ValueError
+            given: scores = [0.2]; edges = [0, 0.5, 1, 1]
+          - name: Edges from 1 down to 0
+            hidden: true
+            raises: ValueError
+            given: scores = [0.2]; edges = [1, 0.5, 0]
+          - name: No scores, and bad edges
+            hidden: true
+            raises: ValueError
+            given: scores = []; edges = [0, 0.5, 0.9]
           - name: Random scores and edges
             given: |
-              scores = rng.integers(0, 21, rng.integers(3, 11)) / 20
-              inner = rng.permutation(9)[: rng.integers(1, 5)] + 1
-              edges = np.array([0, *sorted(inner), 10]) / 10
+              edges = np.array([0, *np.sort(rng.random(rng.integers(1, 5))), 1])
+              beside = [*np.nextafter(edges, 0), *edges, *np.nextafter(edges, 1)]
+              scores = rng.choice([*beside, *rng.random(15)], rng.integers(1, 11))
         hints:
           - |
             Get the ids right first. `np.searchsorted(edges, scores, side="right") - 1` does nearly all
