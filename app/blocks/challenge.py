@@ -1,13 +1,13 @@
 """A function for the learner to write, graded by running it."""
 
-import secrets
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar, Literal
 
 from app.blocks.base import Action, Attempt, Graded, Json, Reply, Saved, View, Visit, register
 from app.blocks.coding import Coding
-from app.content.model import Problem, Text
+from app.content.model import Problem
+from app.content.phrase import Phrase
 from app.content.prose import Prose
 from app.grading import grade
 from app.grading.explain import refusal
@@ -23,7 +23,7 @@ class Challenge(Task, Coding, Graded):
     """A function for the learner to write, graded by running it."""
 
     type: Literal["challenge"] = "challenge"
-    title: Text | None = None
+    title: Phrase | None = None
     """Names the challenge on the page and in reports. By default, “Write” and the function."""
     prompt: Prose | None = None
     """What to write."""
@@ -46,11 +46,15 @@ class Challenge(Task, Coding, Graded):
         return self.starter
 
     def view(self, saved: Saved, visit: Visit) -> View:
+        last = saved.last
+        outdated = last is not None and last.details.get("version", self.version) != self.version
+        submitted = None if outdated else last
         return {
             **self.editor(saved, visit),
             "passed": saved.passed,
-            "submitted": saved.last,
-            "case": self._place_of(saved.last.details.get("failure", {}) if saved.last else {}),
+            "submitted": submitted,
+            "outdated": outdated,
+            "case": self._place_of(submitted.details.get("failure", {}) if submitted else {}),
             "hints": self.hints[: saved.state.get("hints", 0)],
             "solution_offered": self._offers_solution(saved),
             "solution_open": "solution" in saved.state and self.offer_solution != "never",
@@ -76,13 +80,12 @@ class Challenge(Task, Coding, Graded):
             places = {str(place): place for place in range(len(self.visible))}
             case = places.get(action.fields.get("case"), 0)
             shown = {"trace": follow(self, code, case, visit.sandbox, visit.owner), "case": case}
-        return Reply({**self.view(saved, visit), "submitted": None, **shown})
+        return Reply({**self.view(saved, visit), "submitted": None, "outdated": False, **shown})
 
-    def submit(self, code: str, sandbox: Sandbox, owner: Owner, seed: int | None = None) -> Attempt:
-        """Grade the code. The attempt keeps its seed and the task's hash, to be replayed."""
-        seed = secrets.randbits(48) if seed is None else seed
-        graded = grade.submit(self, code, seed, sandbox, owner)
-        details = {"seed": seed, "version": self.version, "cases": graded.cases}
+    def submit(self, code: str, sandbox: Sandbox, owner: Owner) -> Attempt:
+        """Grade the code. The attempt keeps the hash of the task that it was graded by."""
+        graded = grade.submit(self, code, sandbox, owner)
+        details: dict[str, object] = {"version": self.version, "cases": graded.cases}
         if graded.failure is None:
             return Attempt(code, True, "", details)
         details["failure"] = vars(graded.failure)
@@ -91,7 +94,7 @@ class Challenge(Task, Coding, Graded):
     def regrade(self, attempt: Attempt, sandbox: Sandbox) -> Attempt | None:
         if refusal(attempt.answer):
             return None
-        return self.submit(attempt.answer, sandbox, AUTHOR, attempt.details.get("seed", 0))
+        return self.submit(attempt.answer, sandbox, AUTHOR)
 
     def check(self, sandbox: Sandbox) -> Iterator[Problem]:
         return prove(self, sandbox)

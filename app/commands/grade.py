@@ -81,7 +81,8 @@ def _grade(block: "Challenge", code: str, sandbox: "Sandbox") -> tuple[bool, str
         return False, reason, ""
     attempt = block.submit(code, sandbox, AUTHOR)
     if attempt.correct:
-        return True, f"Passed all {attempt.details['cases']} cases.", ""
+        count = attempt.details["cases"]
+        return True, "Passed the only case." if count == 1 else f"Passed all {count} cases.", ""
     report = Report(**attempt.details["failure"])
     mistake = block.mistake(report.label)
     case = [f"{name} = {value}" for name, value in report.given]

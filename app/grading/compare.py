@@ -12,6 +12,9 @@ from app.words import plural
 
 # Wide enough for single precision and any order of summing; too narrow for rounding.
 RELATIVE = 1e-6
+# Room for the noise that is left where numbers of an ordinary size cancel out.
+ABSOLUTE = 1e-9
+_LONG_ARRAY = 50
 _MAX_SHOWN = 600
 
 
@@ -47,9 +50,14 @@ class Difference:
         digits = next((d for d in (4, 8, 12) if show(got, d) != show(expected, d)), 17)
         words = f"{subject} is `{show(got, digits)}`, but it should be `{show(expected, digits)}`."
         floats = isinstance(got, float) and isinstance(expected, float)
-        if floats and any(got == round(expected, places) for places in range(2, 7)):
+        if floats and got and any(got == round(expected, places) for places in range(2, 7)):
             words += " If you are rounding, leave that out."
         return words
+
+
+def default_tolerance(expected: Any) -> float:
+    """The room for noise among these results. It shrinks with them, or 0 would pass for 1e-19."""
+    return min(ABSOLUTE, RELATIVE * _largest_float(expected)) or ABSOLUTE
 
 
 def difference(got: Any, expected: Any, tolerance: float, path: str = "") -> Difference | None:
@@ -62,6 +70,8 @@ def difference(got: Any, expected: Any, tolerance: float, path: str = "") -> Dif
     if _is_sequence(got) and _is_sequence(expected):
         if len(got) != len(expected):
             return Difference("shape", path, got, expected)
+        if _all_close(got, expected, tolerance):
+            return None
         items = zip(range(len(got)), _items(got), _items(expected), strict=True)
     elif isinstance(got, dict) and isinstance(expected, dict):
         if got.keys() != expected.keys():
@@ -123,6 +133,29 @@ def _close(got: Any, expected: Any, tolerance: float) -> bool:
         return bool(abs(got - expected) <= tolerance + slack)
     except OverflowError:
         return False
+
+
+def _all_close(got: Any, expected: Any, tolerance: float) -> bool:
+    """A quick way to accept a long array of floats. Anything else is compared item by item."""
+    if not isinstance(expected, np.ndarray) or expected.size < _LONG_ARRAY:
+        return False
+    if not isinstance(got, np.ndarray):
+        got = np.array(got) if all(type(item) is float for item in got) else np.array([])
+    if got.shape != expected.shape or {got.dtype.kind, expected.dtype.kind} != {"f"}:
+        return False
+    with np.errstate(all="ignore"):
+        return np.allclose(got.astype(float), expected.astype(float), RELATIVE, tolerance, True)
+
+
+def _largest_float(value: Any) -> float:
+    if isinstance(value, list | tuple | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return max(map(_largest_float, items), default=0)
+    if isinstance(value, float | complex):
+        return max(abs(value.real), abs(value.imag)) if cmath.isfinite(value) else 0
+    if isinstance(value, np.ndarray) and value.dtype.kind in "fc":
+        return float(np.max(np.abs(value), initial=0, where=np.isfinite(value)))
+    return 0
 
 
 def _mismatch(got: Any, expected: Any) -> str:

@@ -48,8 +48,10 @@ class Trace:
 
 def follow(task: Task, code: str, case: int, sandbox: Sandbox, owner: Owner) -> Trace:
     """Trace the visible case at this place among the visible ones."""
-    trial = answer_key(task, sandbox, owner).steady[case]
-    outcome = sandbox.run({**call_job(task, code, [trial.inputs]), "kind": "trace"}, owner)
+    key = answer_key(task, sandbox, owner)
+    trial = key.trials[case]
+    job = {**call_job(task, code, [trial.inputs]), "kind": "trace"}
+    outcome = sandbox.run(job, owner, key.limits)
     loading, *results = read_results(outcome, 2)
     if not loading.returned:
         return Trace((), whole(loading, code, task.function))

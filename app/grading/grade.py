@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 
 from app.grading.compare import show
 from app.grading.explain import Trouble, trouble
-from app.grading.key import RESERVE, Trial, answer_key, call_job
+from app.grading.key import answer_key, call_job
 from app.grading.mistakes import recognise
 from app.grading.replies import Result, read_results
 from app.grading.task import Task
+from app.grading.trials import Trial
 from app.sandbox import Owner, Sandbox
 from app.sandbox.child.wire import WireError, decode
 
+# Guessing gets half of the answers to a yes-or-no question, so half would be too few.
+_RIGHT_TO_SEE_RESERVE = 0.75
 _WITHHELD = (
-    "Your function passes the cases that can be shown, but fails most of a set that is kept "
-    "back. It must work out its answer from its arguments, whatever they are. If it does, "
-    "submit again for a fresh draw."
+    "Your function passes the cases that can be shown, but fails much of a set that is kept "
+    "back. It must work out its answer from its arguments, whatever they are."
 )
 _LABELS = {
     "none": "Gave None",
@@ -59,10 +61,11 @@ class Grade:
 
 def run(task: Task, code: str, sandbox: Sandbox, owner: Owner) -> tuple[Report, list[Report]]:
     """The loading of the code, and each visible case that was reached."""
-    trials = answer_key(task, sandbox, owner).steady[: len(task.visible)]
+    key = answer_key(task, sandbox, owner)
+    trials = key.trials[: len(task.visible)]
     # A block under `if __name__ == "__main__"` is the learner's own trying-out: Run's business.
     job = {**call_job(task, code, [trial.inputs for trial in trials]), "main": True}
-    loading, *results = read_results(sandbox.run(job, owner), len(trials) + 1)
+    loading, *results = read_results(sandbox.run(job, owner, key.limits), len(trials) + 1)
     reports = []
     for trial, result in zip(trials, results if loading.returned else (), strict=False):
         reports.append(case_report(task, code, trial, result))
@@ -71,12 +74,12 @@ def run(task: Task, code: str, sandbox: Sandbox, owner: Owner) -> tuple[Report, 
     return whole(loading, code, task.function), reports
 
 
-def submit(task: Task, code: str, seed: int, sandbox: Sandbox, owner: Owner) -> Grade:
-    """The same task, code and seed always come to the same cases."""
+def submit(task: Task, code: str, sandbox: Sandbox, owner: Owner) -> Grade:
+    """Try every case. They are the same for everyone, every time."""
     key = answer_key(task, sandbox, owner)
-    trials = key.sample(seed)
+    trials = key.trials
     job = call_job(task, code, [trial.inputs for trial in trials])
-    loading, *results = read_results(sandbox.run(job, owner), len(trials) + 1)
+    loading, *results = read_results(sandbox.run(job, owner, key.limits), len(trials) + 1)
     if not loading.returned:
         return Grade(len(trials), whole(loading, code, task.function))
 
@@ -89,8 +92,11 @@ def submit(task: Task, code: str, seed: int, sandbox: Sandbox, owner: Owner) -> 
     if trial.reserve:
         # Code that has learnt the answers by heart is right on all that it has been shown and on
         # little else. Showing it the reserve would only let it learn that too.
-        right = sum(t.reserve and t.case == trial.case and t.passes(r) for t, r in pairs)
-        if right < RESERVE / 2:
+        reserve = {t for t in trials if t.reserve and t.case == trial.case}
+        if (
+            sum(t.passes(r) for t, r in pairs if t in reserve)
+            < len(reserve) * _RIGHT_TO_SEE_RESERVE
+        ):
             why = trouble(result, code) if result.ends_run else Trouble("withheld", _WITHHELD)
             return Grade(len(trials), Report(why.label, why.message))
     report = case_report(task, code, trial, result)

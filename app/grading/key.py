@@ -1,31 +1,37 @@
 """The answer key: a task's inputs, and what its solution and known mistakes make of them.
 
-It is worked out once for each version of a task, in children that run no learner's code.
+It is worked out once for each version of a task, in children that run no learner's code. Nothing
+in it depends on who submits or when, so the same code always meets the same cases.
 """
 
 import json
-import random
 import threading
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from app.content.model import Problem, Where
-from app.grading.compare import Difference, difference, literal
+from app.grading.compare import default_tolerance
 from app.grading.explain import trouble
 from app.grading.replies import Result, read_results
 from app.grading.task import Task
+from app.grading.trials import Trial
 from app.sandbox import AUTHOR, Limits, Outcome, Owner, Sandbox, SandboxError
-from app.sandbox.child.wire import END_OF_JOB, MAX_ITEMS, WireError, decode
+from app.sandbox.child.console import MAX_OUTPUT
+from app.sandbox.child.wire import END_OF_JOB, MAX_ITEMS
 
-POOL = 400
+DRAWS = 40
 """Draws in all, shared among a task's random cases."""
-# Of each random case's draws, a Submit tries a few that never change, on which mistakes are
-# recognised; a fresh sample of those that may be shown; and a fresh sample of the reserve.
-STEADY, OPEN, RESERVE = 3, 7, 5
-AUTHOR_LIMITS = Limits(seconds=10, reply_bytes=30_000_000)
+FEWEST_DRAWS = 15
+"""Each random case gets at least this many. In a task with large values it gets no more."""
+STEADY_DRAWS = 3
+"""The draws of each random case on which known mistakes are recognised."""
+SMALL_TASK = Limits(seconds=10, reply_bytes=2_000_000)
+LARGE_TASK = Limits(seconds=10, reply_bytes=30_000_000)
+
+Inputs = Mapping[str, Any]
 
 
 class BrokenTask(SandboxError):
@@ -36,55 +42,29 @@ class BrokenTask(SandboxError):
         self.problems = problems
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """One call, and how a right answer ends it."""
+class _TooLarge(BrokenTask):
+    """The values of all the cases together are more than one run may hold."""
 
-    case: int
-    inputs: Mapping[str, Any]
-    data: Any
-    raises: str | None
-    tolerance: float
-    reserve: bool
-
-    @cached_property
-    def expected(self) -> Any:
-        return decode(self.data)
-
-    @cached_property
-    def given(self) -> tuple[tuple[str, str], ...]:
-        return tuple((name, literal(decode(data))) for name, data in self.inputs.items())
-
-    def differs(self, data: Any) -> Difference | None:
-        return (
-            None if data == self.data else difference(decode(data), self.expected, self.tolerance)
+    def __init__(self, subject: str) -> None:
+        message = (
+            f"{subject} come to more than {LARGE_TASK.reply_bytes // 10**6} MB in all (about "
+            f"{LARGE_TASK.reply_bytes // 20:,} numbers), or need more than {LARGE_TASK.memory_mb} "
+            f"MB to compute. Each random case counts {FEWEST_DRAWS} times. Make the cases smaller."
         )
-
-    def passes(self, result: Result) -> bool:
-        if self.raises:
-            raised = result.raised
-            # numpy's complaint about `if array:` is a slip of the code, not a refusal of the input.
-            slipped = raised is not None and "truth value of an" in raised.message
-            return raised is not None and self.raises in raised.kinds and not slipped
-        try:
-            return result.returned and not self.differs(result.data)
-        except WireError:
-            return False
+        super().__init__([Problem(("cases",), message)])
 
 
 @dataclass(frozen=True)
 class Key:
+    trials: Sequence[Trial]
+    """What every Submit tries: visible cases, hidden ones, random draws, and last the reserve."""
     steady: Sequence[Trial]
-    """What every Submit tries, visible cases first."""
-    pools: Sequence[tuple[Sequence[Trial], int]]
-    """Draws, and how many of them to sample: each random case's open ones, then each reserve."""
+    """The first of `trials`: those that the known mistakes and the starter were run on."""
     mistakes: Sequence[Sequence[Result]]
     """For each known mistake, the loading of its code and then each of `steady`."""
     starter: Sequence[Result]
-
-    def sample(self, seed: int) -> list[Trial]:
-        choose = random.Random(seed).sample
-        return [*self.steady, *(t for pool, count in self.pools for t in choose(pool, count))]
+    limits: Limits
+    """A learner's limits, with room to send back results as large as the solution's."""
 
 
 @dataclass
@@ -94,7 +74,7 @@ class _Slot:
 
 
 @lru_cache(maxsize=256)
-def _slot(version: str, backend: str) -> _Slot:
+def _slot(version: str, tolerance: float | None, backend: str) -> _Slot:
     return _Slot()
 
 
@@ -103,13 +83,13 @@ def answer_key(task: Task, sandbox: Sandbox, owner: Owner = AUTHOR) -> Key:
     if sandbox.status.state != "ready":
         # An author's run waits however long the sandbox takes to prepare. A learner is told so.
         sandbox.run({"kind": "script", "code": ""}, owner)
-    slot = _slot(task.version, sandbox.status.backend)
+    slot = _slot(task.version, task.tolerance, sandbox.status.backend)
     with slot.lock:
         slot.key = slot.key or _make_key(task, sandbox)
         return slot.key
 
 
-def call_job(task: Task, code: str, cases: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+def call_job(task: Task, code: str, cases: Sequence[Inputs]) -> dict[str, Any]:
     """All that a child is told: code and inputs."""
     return {
         "kind": "call",
@@ -122,68 +102,96 @@ def call_job(task: Task, code: str, cases: Sequence[Mapping[str, Any]]) -> dict[
 
 def fault(where: Where, subject: str, result: Result, code: str, function: str = "") -> Problem:
     """An author's code did not finish."""
-    found = trouble(result, code, function)
-    detail = " ".join(found.traceback.replace("^", "").split()) or found.message
+    detail, raised = trouble(result, code, function).message, result.raised
     if result.stopped == "time":
         detail = "It ran out of time. Make it finish sooner."
-    return Problem(where, f"{subject} {detail}")
+    elif raised and raised.summary and raised.type != "MissingFunction":
+        detail = f"{raised.summary.rstrip('.')}. {detail}"
+    line = raised.frames[-1][0] if raised and raised.frames else 0
+    if line and where[-1] not in ("solution", "starter", "code", "given"):
+        detail, line = f"{detail} (Line {line} of its code.)", 0
+    return Problem(where, f"{subject} {detail}", line=line)
 
 
 def _make_key(task: Task, sandbox: Sandbox) -> Key:
-    draws = _draw(task, sandbox)
-    order = sorted(range(len(draws)), key=lambda i: (i not in task.visible, task.cases[i].random))
-    steady = [(i, n) for i in order for n in range(len(draws[i]))[:STEADY]]
-    places = steady + [(i, n) for i in order for n in range(STEADY, len(draws[i]))]
-    inputs = [draws[i][n] for i, n in places]
+    share = DRAWS // max(1, sum(case.random for case in task.cases))
+    try:
+        return _solve(task, max(share, FEWEST_DRAWS), sandbox, SMALL_TASK)
+    except _TooLarge:
+        return _solve(task, FEWEST_DRAWS, sandbox, LARGE_TASK)
+
+
+def _solve(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> Key:
+    """Draw each random case `share` times, and run the author's programs."""
+    draws = _draw(task, share, sandbox, limits)
+    cases = sorted(range(len(draws)), key=lambda i: (i not in task.visible, task.cases[i].random))
+    steady, shown, reserve = (
+        [(i, inputs) for i in cases for inputs in draws[i][part]]
+        for part in (slice(STEADY_DRAWS), slice(STEADY_DRAWS, share // 2), slice(share // 2, None))
+    )
+    calls = steady + shown + reserve
+    inputs = [given for _, given in calls]
 
     others = [*(mistake.program(task.solution) for mistake in task.mistakes), task.starter]
-    jobs = [call_job(task, task.solution, inputs)]
+    # A Submit has another seed, so a solution that draws random numbers fails its own check.
+    jobs = [{**call_job(task, task.solution, inputs), "seed": 1}]
     jobs += [call_job(task, code, inputs[: len(steady)]) for code in others]
-    runs = list(_run_batch(jobs, sandbox))
+    runs = list(_run_batch(jobs, sandbox, limits))
     loading, *solved = runs[0]
     if not loading.returned:
         where = ("solution",)
         raise BrokenTask([fault(where, "This fails.", loading, task.solution, task.function)])
 
-    trials, problems = [], dict[int, Problem]()
-    for (index, draw), given, result in zip(places, inputs, solved, strict=False):
-        case = task.cases[index]
-        tolerance = task.tolerance if case.tolerance is None else case.tolerance
-        reserve = case.random and draw >= len(draws[index]) // 2
-        trials.append(Trial(index, given, result.data, case.raises, tolerance, reserve))
-        if result.raised and result.raised.type == "NameError" and not case.raises:
-            message = trouble(result, task.solution).message  # The same for every case.
-            raise BrokenTask([Problem(("solution",), f"This fails. {message}")])
-        if index not in problems and (problem := _unsolved(task, trials[-1], result)):
-            problems[index] = problem
+    trials = [
+        Trial(index, given, result.data, task.cases[index].raises, 0, n >= len(steady) + len(shown))
+        for n, ((index, given), result) in enumerate(zip(calls, solved, strict=False))
+    ]
+    problems: dict[object, Problem] = {}
+    for trial, result in zip(trials, solved, strict=True):
+        if problem := _unsolved(task, trial, result):
+            problems.setdefault((problem.where, problem.line), problem)
     if problems:
         raise BrokenTask(list(problems.values()))
     if len(runs) < len(jobs) or any(result.stopped == "time" for result in runs[-1]):
         index = len(runs) - 2
         where_ = ("mistakes", index) if index < len(task.mistakes) else ("starter",)
         raise BrokenTask([fault(where_, "This does not finish.", runs[-1][-1], "")])
-    rest = trials[len(steady) :]
-    pools = [
-        ([trial for trial in rest if (trial.case, trial.reserve) == (index, reserve)], count)
-        for reserve, count in ((False, OPEN), (True, RESERVE))
-        for index in order
-        if task.cases[index].random
-    ]
-    return Key(trials[: len(steady)], pools, runs[1:-1], runs[-1])
+    trials = _with_tolerances(task, trials)
+    return Key(trials, trials[: len(steady)], runs[1:-1], runs[-1], _learner_limits(trials))
+
+
+def _with_tolerances(task: Task, trials: Sequence[Trial]) -> list[Trial]:
+    general = task.tolerance
+    if general is None:
+        general = default_tolerance([trial.expected for trial in trials])
+    chosen = [general if case.tolerance is None else case.tolerance for case in task.cases]
+    return [replace(trial, tolerance=chosen[trial.case]) for trial in trials]
+
+
+def _learner_limits(trials: Sequence[Trial]) -> Limits:
+    """A right result can take eight times the solution's bytes, as floats in place of booleans."""
+    results = min(8 * len(json.dumps([trial.data for trial in trials])), 2 * LARGE_TASK.reply_bytes)
+    return Limits(reply_bytes=Limits().reply_bytes + results + MAX_OUTPUT * len(trials))
 
 
 def _unsolved(task: Task, trial: Trial, result: Result) -> Problem | None:
-    where = ("cases", trial.case)
+    where: Where = ("cases", trial.case)
     if trial.raises and result.returned:
-        message = f"The solution does not raise {trial.raises} here. Mend it, or remove “raises”."
+        message = f"The solution does not raise {trial.raises} here. Fix it, or remove “raises”."
         return Problem((*where, "raises"), message)
     if not (result.returned or trial.passes(result)):
-        given = ", ".join(f"{name} = {text[:100]}" for name, text in trial.given) or "nothing"
-        subject = f"The solution fails when given {given}. Mend it, or add “raises:” to the case."
-        return fault(where, subject, result, task.solution)
+        subject = f"The solution fails {_describe(task, trial)}."
+        in_solution = result.raised and result.raised.frames
+        return fault(("solution",) if in_solution else where, subject, result, task.solution)
     if result.returned and result.data is None:
-        return Problem(where, "The solution returns None here. It must return its answer.")
+        message = f"The solution returns None {_describe(task, trial)}. It must return its answer."
+        return Problem(("solution",), message)
     return _cannot_cross(where, "The solution returns", result.data)
+
+
+def _describe(task: Task, trial: Trial) -> str:
+    given = ", ".join(f"{name} = {text[:100]}" for name, text in trial.given) or "nothing"
+    return f"on “{task.case_name(trial.case)}”, when given {given}"
 
 
 def _cannot_cross(where: Where, subject: str, data: Any) -> Problem | None:
@@ -193,19 +201,25 @@ def _cannot_cross(where: Where, subject: str, data: Any) -> Problem | None:
     return Problem(where, f"{subject} a value that cannot be graded. Keep to {kinds}.")
 
 
-def _draw(task: Task, sandbox: Sandbox) -> list[list[Mapping[str, Any]]]:
-    """Each case's inputs. The seed comes from its text, so every server draws the same pool."""
-    share = POOL // max(1, sum(case.random for case in task.cases))
+def _draw(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> list[list[Inputs]]:
+    """Each case's inputs. The seed comes from its text, so every server draws the same ones."""
     cases = [
         {"code": c.given, "seed": zlib.crc32(c.given.encode()), "draws": share if c.random else 1}
         for c in task.cases
     ]
     job = {"kind": "draw", "cases": cases, "parameters": task.parameters, "arrays": task.arrays}
-    outcome = sandbox.run(job, AUTHOR, AUTHOR_LIMITS)
+    outcome = sandbox.run(job, AUTHOR, limits)
+    results = read_results(outcome, len(cases))
+    # Running out of memory in the case's own code is reported at its line, like any other error.
+    full = any(
+        r.raised and "MemoryError" in r.raised.kinds and not r.raised.frames for r in results
+    )
+    if full or outcome.stopped in ("output", "memory"):
+        raise _TooLarge("The cases' inputs")
     draws = [m["inputs"] for m in outcome.messages if isinstance(m, dict) and "inputs" in m]
     problems = [
         fault(("cases", index, "given"), "This fails.", result, task.cases[index].given)
-        for index, result in enumerate(read_results(outcome, len(cases)))
+        for index, result in enumerate(results)
         if not result.returned
     ] or [
         problem
@@ -217,9 +231,13 @@ def _draw(task: Task, sandbox: Sandbox) -> list[list[Mapping[str, Any]]]:
     return draws
 
 
-def _run_batch(jobs: Sequence[Mapping[str, Any]], sandbox: Sandbox) -> Iterator[list[Result]]:
+def _run_batch(
+    jobs: Sequence[Mapping[str, Any]], sandbox: Sandbox, limits: Limits
+) -> Iterator[list[Result]]:
     """One child for all of an author's programs. The results end with any that was stopped."""
-    outcome = sandbox.run({"kind": "batch", "jobs": jobs}, AUTHOR, AUTHOR_LIMITS)
+    outcome = sandbox.run({"kind": "batch", "jobs": jobs}, AUTHOR, limits)
+    if outcome.stopped in ("output", "memory"):
+        raise _TooLarge("The results of the solution and the mistakes")
     rest = outcome.messages
     for job in jobs:
         if END_OF_JOB not in rest:

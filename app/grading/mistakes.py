@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from app.grading.compare import difference
-from app.grading.key import Key, Trial
+from app.grading.key import Key
 from app.grading.replies import Result
+from app.grading.trials import Trial
 from app.sandbox.child.wire import WireError, decode
 
 

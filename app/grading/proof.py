@@ -19,7 +19,7 @@ def prove(task: Task, sandbox: Sandbox) -> Iterator[Problem]:
         yield from broken.problems
         return
 
-    if failure := submit(task, task.solution, 0, sandbox, AUTHOR).failure:
+    if failure := submit(task, task.solution, sandbox, AUTHOR).failure:
         message = (
             "The solution fails when it is submitted. It must keep within a learner's limits, and "
             f"give the same answer every time. A learner would read: {failure.message}"
@@ -33,7 +33,8 @@ def prove(task: Task, sandbox: Sandbox) -> Iterator[Problem]:
         where = ("mistakes", index)
         if not run[0].returned:
             code = mistake.program(task.solution)
-            yield fault(where, "This mistake cannot be run.", run[0], code, task.function)
+            field = (*where, "code" if mistake.code else "to")
+            yield fault(field, "This mistake cannot be run.", run[0], code, task.function)
         elif _passes(key, run):
             yield Problem(
                 where, "This mistake passes. Add a case, not a random one, that it fails."

@@ -10,8 +10,11 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from app.content.errors import TextError
 from app.content.model import Model, Problem, Text, refuse
+from app.content.phrase import Phrase
 from app.content.prose import Prose
+from app.grading.compare import ABSOLUTE
 from app.sandbox.child.errors import FATAL
 from app.words import suggest
 
@@ -28,9 +31,8 @@ def parse(code: str) -> ast.Module:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(code)
     except SyntaxError as error:
-        raise ValueError(
-            f"Python cannot read line {error.lineno} of this code: {error.msg}."
-        ) from None
+        message = f"Python cannot read this line: {error.msg}."
+        raise TextError(message, line=error.lineno or 0) from None
     except (RecursionError, MemoryError):
         raise ValueError("This code is nested too deeply. Split it into steps.") from None
 
@@ -69,8 +71,8 @@ Tolerance = Annotated[float, Field(ge=0)]
 class Case(Model):
     given: Python
     """Python that sets the function's parameters by name. It may use `np`. If it uses the random
-    generator `rng`, the case is drawn afresh many times, and is hidden."""
-    name: Text | None = None
+    generator `rng`, the case is drawn many times, and is hidden."""
+    name: Phrase | None = None
     """What learners see the case called."""
     hidden: bool = False
     """A hidden case runs only on Submit, and is shown only if it is the first to fail."""
@@ -124,8 +126,9 @@ class Task(Model):
     """The calls to try. At least one must be visible."""
     mistakes: Annotated[tuple[Mistake, ...], Field(max_length=MAX_MISTAKES)] = ()
     """Known wrong solutions, each with its own message."""
-    tolerance: Tolerance = 1e-9
-    """How far a number may be from the expected one, beyond a millionth of its size."""
+    tolerance: Tolerance | None = None
+    """How far a number may be from the expected one, beyond a millionth of its size. By default
+    it is 1e-9, or less if all the expected numbers are small."""
     arrays: bool = True
     """Whether a case's lists of numbers reach the function as numpy arrays."""
 
@@ -176,7 +179,8 @@ class Task(Model):
         """A hash of everything that decides a verdict or a label."""
         cases = [case.model_dump() for case in self.cases]
         mistakes = [mistake.label for mistake in self.mistakes]
-        settings = self.function, self.tolerance, self.arrays
+        tolerance = ABSOLUTE if self.tolerance is None else self.tolerance
+        settings = self.function, tolerance, self.arrays
         return _digest(settings, self.starter, self.solution, cases, mistakes)
 
     def case_name(self, index: int) -> str:

@@ -39,7 +39,7 @@ serial = itertools.count()
 class Challenge:
     def __init__(self, block, sandbox):
         self.block = block
-        self.trials = [t for t in answer_key(block, sandbox).sample(0) if not t.raises]
+        self.trials = [t for t in answer_key(block, sandbox).trials if not t.raises]
         self.calls = [
             "{}({})".format(
                 block.function,

@@ -4,27 +4,37 @@ import pytest
 from pydantic import ValidationError
 
 from app.blocks.example import Example
-from app.grading.key import answer_key
+from app.grading.key import DRAWS, FEWEST_DRAWS, answer_key
 from app.sandbox import AUTHOR, SandboxError
-from tests.grading.support import SPREAD, challenge, failure, shipped
+from tests.grading.support import (
+    SPREAD,
+    challenge,
+    every_shipped_challenge,
+    failure,
+    failure_in_this_process,
+    shipped,
+)
 
 VISIBLE = SPREAD["cases"][0]
 PLUS = {"change": " - ", "to": " + ", "message": "Subtract."}
 
 
+@pytest.mark.parametrize("id", every_shipped_challenge())
+def test_a_shipped_challenge_is_sound(sandbox, id):
+    assert list(shipped(id).check(sandbox)) == []
+
+
 @pytest.mark.parametrize("id", ["challenge-report", "challenge-bins", "challenge-ids"])
-def test_a_shipped_challenge_is_sound_and_well_furnished(sandbox, id):
-    block = shipped(id)
-    assert list(block.check(sandbox)) == []
-    assert len(block.mistakes) >= 4
-    assert len(block.hints) >= 3
+def test_a_lessons_challenge_is_well_furnished(id):
+    assert len(shipped(id).mistakes) >= 4
+    assert len(shipped(id).hints) >= 3
 
 
 @pytest.mark.parametrize(
     ("changes", "where", "words"),
     [
         ({"function": "range_of"}, ("function",), "no “def range_of"),
-        ({"solution": "def spread(xs)\n  pass"}, ("solution",), "cannot read line 1"),
+        ({"solution": "def spread(xs)\n  pass"}, ("solution",), "cannot read this line"),
         ({"solution": "x = " + "-" * 19_000 + "1"}, ("solution",), "nested too deeply"),
         ({"starter": "#" * 20_001}, ("starter",), "at most 20,000 characters"),
         ({"cases": [{**VISIBLE, "hidden": True}]}, ("cases",), "neither hidden nor random"),
@@ -44,7 +54,7 @@ def test_a_malformed_challenge_is_refused_at_its_field(changes, where, words):
     [
         ({"starter": SPREAD["solution"]}, ("starter",), "already passes"),
         ({"solution": "import scipy\n" + SPREAD["solution"]}, ("solution",), "scipy"),
-        ({"solution": "def spread(xs): print(xs)", "cases": [VISIBLE]}, ("cases", 0), "None"),
+        ({"solution": "def spread(xs): print(xs)", "cases": [VISIBLE]}, ("solution",), "None"),
         ({"solution": "def spread(xs): return np.ptp(xs)"}, ("solution",), "import numpy as np"),
         ({"solution": "def spread(xs): return len", "cases": [VISIBLE]}, ("cases", 0), "cannot be"),
         (
@@ -52,13 +62,13 @@ def test_a_malformed_challenge_is_refused_at_its_field(changes, where, words):
             ("solution",),
             "same answer",
         ),
-        ({"cases": [VISIBLE, {"given": "xs = []"}]}, ("cases", 1), "given xs = []"),
+        ({"cases": [VISIBLE, {"given": "xs = []"}]}, ("solution",), "given xs = []"),
         ({"cases": [VISIBLE, {"given": "ys = [1]"}]}, ("cases", 1), "'xs'"),
         ({"cases": [VISIBLE, {"given": "xs = [nan]"}]}, ("cases", 1, "given"), "'nan'"),
         ({"cases": [{"given": "xs = np.ones(10**5)"}]}, ("cases", 0, "given"), "20,000 items"),
         ({"cases": [{**VISIBLE, "raises": "KeyError"}]}, ("cases", 0, "raises"), "does not raise"),
         ({"mistakes": [{**PLUS, "to": " + -"}]}, ("mistakes", 0), "mistake passes"),
-        ({"mistakes": [{**PLUS, "to": " +* "}]}, ("mistakes", 0), "SyntaxError"),
+        ({"mistakes": [{**PLUS, "to": " +* "}]}, ("mistakes", 0, "to"), "SyntaxError"),
         ({"mistakes": [PLUS, {**PLUS, "to": " - -"}]}, ("mistakes", 1), "just like mistake 1"),
         (
             {
@@ -91,6 +101,60 @@ def test_a_tolerance_widens_the_challenge_and_a_case_can_narrow_it(sandbox):
     assert failure(strict, rough, sandbox).label == "value"
 
 
+@pytest.mark.parametrize(
+    ("solution", "answer", "right"),
+    [
+        ("xs.sum() * 1.602e-19", "0", False),
+        ("xs.sum() * 1.602e-19", "xs.sum() * 1.6e-19", False),
+        ("xs.sum() * 1.602e-19", "(xs * 1.602e-19).sum()", True),
+        ("len(xs), {'j': xs * 1e-34}", "len(xs), {'j': xs * 0}", False),
+        ("(xs - xs.mean()) * 1e-19", "xs * 1e-19 - (xs * 1e-19).mean()", True),
+        ("(xs - xs.mean()).sum(), xs.std()", "0, xs.std()", True),
+        ("xs * 0", "xs * 1e-17", True),
+    ],
+)
+def test_the_default_tolerance_shrinks_with_the_results(sandbox, solution, answer, right):
+    block = challenge(solution=f"def spread(xs): return {solution}")
+    found = failure_in_this_process(block, f"def spread(xs): return {answer}", sandbox)
+    assert (found is None) == right
+
+
+def test_a_tolerance_that_is_given_does_not_shrink(sandbox):
+    tiny, zero = "def spread(xs): return xs.sum() * 1e-19", "def spread(xs): return 0"
+    assert failure_in_this_process(challenge(solution=tiny), zero, sandbox)
+    assert not failure_in_this_process(challenge(solution=tiny, tolerance="1e-9"), zero, sandbox)
+
+
+def test_a_random_case_may_be_as_large_as_any_argument(sandbox):
+    block = challenge(
+        solution="def spread(xs): return xs - xs.mean()",
+        cases=[VISIBLE, {"given": "xs = rng.normal(size=19_999)"}],
+        mistakes=[PLUS],
+    )
+    assert list(block.check(sandbox)) == []
+    assert len(answer_key(block, sandbox).trials) == 1 + FEWEST_DRAWS
+    as_a_list = "def spread(xs): return (xs - sum(xs.tolist()) / len(xs)).tolist()"
+    assert failure(block, as_a_list, sandbox) is None
+    one_wrong = "def spread(xs): r = xs - xs.mean(); r[12345:12346] += 1e-4; return r"
+    assert "Item `[12345]`" in failure(block, one_wrong, sandbox).message
+
+
+def test_cases_that_are_too_large_together_are_told_the_limit(sandbox):
+    large = "xs = ys = zs = rng.random(19_000)"
+    block = challenge(
+        solution="def spread(xs, ys=0, zs=0): return 1",
+        cases=[VISIBLE, *({"given": f"{large}  # {n}"} for n in range(3))],
+    )
+    (problem,) = block.check(sandbox)
+    assert problem.where == ("cases",)
+    assert "more than 30 MB in all" in problem.message
+
+
+def test_small_random_cases_share_the_draws(sandbox):
+    cases = [VISIBLE, {"given": "xs = rng.random(2)"}, {"given": "xs = rng.random(3)"}]
+    assert len(answer_key(challenge(cases=cases), sandbox).trials) == 1 + DRAWS
+
+
 def test_a_challenge_need_not_be_about_numbers(sandbox):
     block = challenge(
         function="tally",
@@ -114,7 +178,7 @@ def test_a_challenge_need_not_be_about_numbers(sandbox):
         ("print(1)\nprint(2)", "1 \n2\n\n", []),
         ("print(1)\nprint(2)", "1\n3", ["On line 2 the code prints “2”, but this says “3”"]),
         ("print(1)", "1\n2", ["prints nothing, but this says “2”"]),
-        ("x = 1\nprint(y)", None, ["Line 2 print(y) NameError"]),
+        ("x = 1\nprint(y)", None, ["NameError: name 'y' is not defined"]),
     ],
 )
 def test_check_proves_what_an_example_prints(sandbox, code, prints, words):

@@ -36,6 +36,13 @@ def test_a_fail_gives_the_pages_feedback_and_output(grade):
     assert "Expected: [[0.8, 0.5], 0.34]" in said["feedback"]
 
 
+def test_a_file_gets_the_same_feedback_every_time(grade, sandbox_setting):
+    code = report("if len(p) == 7: return 0", RETURN_REPORT)
+    first, second = grade(code), grade(code + "# Again.")
+    assert (first.exit_code, first.stdout) == (1, second.stdout)
+    assert "A random group of sensors" in first.stdout
+
+
 def test_printed_escapes_do_not_reach_the_terminal(grade):
     assert "?]0;title?" in grade(report(r"print('\x1b]0;title\x07')")).stdout
 

@@ -7,32 +7,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.blocks.base import Attempt
 from app.grading import grade
 from app.grading.follow import follow
-from app.grading.key import POOL, answer_key
+from app.grading.key import DRAWS, answer_key
 from app.sandbox import AUTHOR, Outcome, Owner
-from app.sandbox.child.runner import handle
-from tests.grading.support import challenge, failure
-
-
-class Relay:
-    """The real sandbox for an author's jobs, and a function of the test's for a learner's."""
-
-    def __init__(self, sandbox, answer):
-        self.status, self._sandbox, self._answer = sandbox.status, sandbox, answer
-
-    def run(self, job, owner, *limits):
-        return self._sandbox.run(job, owner, *limits) if owner == AUTHOR else self._answer(job)
-
-
-LEARNER = Owner("learner")
+from tests.grading.support import LEARNER, Relay, challenge, failure, failure_in_this_process
 
 
 def test_a_learners_child_gets_no_expected_value_or_solution(sandbox):
     block = challenge(solution="def spread(xs):\n    return 8675309  # MARKER")
     jobs = []
     relay = Relay(sandbox, lambda job: jobs.append(job) or Outcome([]))
-    grade.submit(block, "pass", 1, relay, LEARNER)
+    grade.submit(block, "pass", relay, LEARNER)
     grade.run(block, "pass", relay, LEARNER)
     follow(block, "pass", 0, relay, LEARNER)
     assert len(jobs) == 3
@@ -46,37 +33,44 @@ def test_learning_every_shown_answer_by_heart_never_passes(sandbox):
         cases=[{"given": "xs = [1, 2]"}, {"given": "xs = rng.integers(0, 1000, 3)"}],
     )
 
-    def in_this_process(job):  # Hundreds of runs, of code that this test wrote.
-        messages = []
-        handle(job, messages.append)
-        return Outcome(messages)
-
-    relay, known, withheld = Relay(sandbox, in_this_process), {}, 0
-    for seed in range(2 * POOL):
+    known = {}
+    for _ in range(DRAWS + 2):
         code = f"def spread(xs): return {known!r}.get(str(xs.tolist()), 0)"
-        found = grade.submit(block, code, seed, relay, LEARNER).failure
-        assert found is not None
+        found = failure_in_this_process(block, code, sandbox)
         if found.given:
             known[found.given[0][1]] = ast.literal_eval(found.expected)
-        withheld += found.label == "withheld"
-    assert len(known) > POOL / 2 - 10
-    assert withheld > POOL
+    assert (len(known), found.label, found.given) == (1 + DRAWS // 2, "withheld", ())
 
 
-def test_a_seed_decides_the_sample(sandbox):
-    key = answer_key(challenge(), sandbox)
-    assert key.sample(1) == key.sample(1)
-    assert key.sample(1) != key.sample(2)
+def test_guessing_does_not_open_the_reserve_of_a_yes_or_no_question(sandbox):
+    block = challenge(solution="def spread(xs): return xs[0] > xs[1]")
+    trials = answer_key(block, sandbox).trials
+    known = {trial.given[0][1]: trial.expected for trial in trials if not trial.reserve}
+    for guess in (True, False):
+        code = f"def spread(xs): return {known!r}.get(str(xs.tolist()), {guess})"
+        assert failure_in_this_process(block, code, sandbox).label == "withheld"
 
 
-def test_an_attempt_is_replayed_on_the_same_cases(sandbox):
+def test_code_that_fails_one_draw_fails_it_for_everyone_every_time(sandbox):
     block = challenge()
-    steady = [float(t.expected) for t in answer_key(block, sandbox).steady]
-    code = f"def spread(xs):\n    r = xs.max() - xs.min()\n    return r if r in {steady} else -1"
-    first, second = (block.submit(code, sandbox, AUTHOR, seed) for seed in (1, 2))
-    assert first.details["failure"]["given"] != second.details["failure"]["given"]
+    last = answer_key(block, sandbox).trials[-1]
+    code = f"def spread(xs):\n    r = xs.max() - xs.min()\n    return r * (r != {last.expected})"
+    first = block.submit(code, sandbox, LEARNER)
+    assert first.details["failure"]["given"] == last.given
+    assert block.submit(f"{code}  # Again.", sandbox, Owner("another")).details == first.details
     assert block.regrade(first, sandbox) == first
-    assert first.details["version"] == block.version
+
+
+def test_an_attempt_that_passed_on_a_lucky_seed_is_regraded_on_the_common_cases(sandbox):
+    block = challenge()
+    code = "def spread(xs): return xs.max() - xs.min() * (xs.min() > 0.02 or len(xs) < 5)"
+    lucky = Attempt(code, True, "", {"seed": 7, "version": block.version, "cases": 17})
+    assert block.regrade(lucky, sandbox) == block.submit(code, sandbox, LEARNER)
+    assert not block.regrade(lucky, sandbox).correct
+
+
+def test_a_challenge_keeps_the_version_that_stored_attempts_name():
+    assert challenge().version == "a8d67e540ec58746"
 
 
 def test_a_corrected_solution_regrades(sandbox):

@@ -77,6 +77,32 @@ def test_a_post_of_only_the_code_is_a_submit_and_is_remembered(start):
     assert (verdicts(page), code_in(page)) == (["correct"], RIGHT)
 
 
+@pytest.mark.parametrize("code", [RIGHT, "def double(x): return 3 * x"])
+def test_a_verdict_is_not_shown_once_the_challenge_has_changed(start, write_lesson, code):
+    client = start()
+    before = verdicts(post(client, action="submit", code=code))
+
+    def page_after(old, new):
+        write_lesson(LESSON.replace("OFFER", "never").replace(old, new))
+        client.application.extensions["services"].library.refresh()
+        return client.get(PAGE).text
+
+    assert verdicts(page_after("FIRSTMARK", "Another hint")) == before
+    page = page_after("2 * x", "3 * x")
+    assert (verdicts(page), code_in(page)) == ([], code)
+    assert "This challenge has changed" in page
+    page = post(client, action="submit", code=code)
+    assert {*before, *verdicts(page)} == {"correct", "incorrect"}
+    assert "has changed" not in page
+
+
+def test_a_challenge_with_one_case_does_not_say_all(make_app, write_lesson):
+    lesson = LESSON.replace("OFFER", "never").replace("- given: x = 4", "")
+    client = make_app(write_lesson(lesson.replace("hidden: true, ", ""))).test_client()
+    client.get(PAGE)
+    assert "right on the only case" in post(client, action="submit", code=RIGHT)
+
+
 def test_run_and_follow_give_no_verdict_and_show_nothing_hidden(start):
     client = start()
     for action in ("run", "follow"):

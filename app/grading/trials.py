@@ -1,0 +1,47 @@
+"""The calls that a Submit makes, and how a right answer ends each of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from app.grading.compare import Difference, difference, literal
+from app.grading.replies import Result
+from app.sandbox.child.wire import WireError, decode
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One call: a fixed case, or one draw of a random case."""
+
+    case: int
+    inputs: Mapping[str, Any]
+    data: Any
+    raises: str | None
+    tolerance: float
+    reserve: bool
+    """Whether it is kept from code that seems to have memorised the feedback."""
+
+    @cached_property
+    def expected(self) -> Any:
+        return decode(self.data)
+
+    @cached_property
+    def given(self) -> tuple[tuple[str, str], ...]:
+        return tuple((name, literal(decode(data))) for name, data in self.inputs.items())
+
+    def differs(self, data: Any) -> Difference | None:
+        return (
+            None if data == self.data else difference(decode(data), self.expected, self.tolerance)
+        )
+
+    def passes(self, result: Result) -> bool:
+        if self.raises:
+            raised = result.raised
+            # numpy's complaint about `if array:` is a slip of the code, not a refusal of the input.
+            slipped = raised is not None and "truth value of an" in raised.message
+            return raised is not None and self.raises in raised.kinds and not slipped
+        try:
+            return result.returned and not self.differs(result.data)
+        except WireError:
+            return False
