@@ -1,17 +1,35 @@
 // Reloads an author's page when a lesson is saved. The browser keeps the scroll position.
 {
-  const { version } = document.querySelector(".preview").dataset;
-  const look = async () => {
+  const panel = document.querySelector(".preview");
+  const status = panel.querySelector("[role=status]");
+  const form = panel.querySelector("form");
+  const WORDS = {
+    following: "This page follows your saves. Its records are thrown away.",
+    stopped: "It has stopped, so this page no longer follows your saves. Run eighty preview again.",
+    replaced: "It was restarted, so this page no longer follows your saves. Open the new address that it printed.",
+  };
+
+  const ask = async () => {
     try {
-      const response = await fetch("/_preview/version");
-      if (response.ok && (await response.text()) !== version) return location.reload();
+      const response = await fetch("/_preview/version", { signal: AbortSignal.timeout(10_000) });
+      if (!response.ok) return response.status === 403 ? "replaced" : "stopped";
+      return (await response.text()) === panel.dataset.version ? "following" : "changed";
     } catch {
-      // The preview has stopped.
+      return "stopped";
     }
-    setTimeout(look, 120);
+  };
+
+  const look = async () => {
+    const state = await ask();
+    if (state === "changed") return location.reload();
+    if (state !== panel.dataset.state) {
+      panel.dataset.state = state;
+      status.textContent = WORDS[state];
+      form.querySelector("button").hidden = state !== "following";
+    }
+    setTimeout(look, state === "following" ? 120 : 1000);
   };
   look();
   // The section may have changed since this page was loaded.
-  const form = document.querySelector(".preview form");
   form.onsubmit = () => void (form.elements.back.value = location.pathname);
 }

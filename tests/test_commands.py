@@ -50,3 +50,24 @@ def test_new_refuses_a_name_that_cannot_be_an_address(tmp_path):
 def test_help_imports_nothing_heavy():
     script = "import sys, app.cli; print({'numpy', 'flask', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_output_that_a_windows_pipe_cannot_encode_is_escaped(write_lesson, tmp_path):
+    challenge = """\
+        - type: challenge
+          id: c
+          function: f
+          starter: pass
+          solution: 'def f(x): return x'
+          cases: [{name: Mean μ, given: x = 1}]"""
+    folder = write_lesson(lesson_with(challenge)) / "demo"
+    (file := tmp_path / "answer.py").write_text("def f(x): return 2")
+    done = eighty("grade", folder, "c", file, PYTHONIOENCODING="cp1252")
+    assert ("case: Mean \\u03bc" in done.stdout, done.stderr) == (True, "")
+
+
+def test_check_tells_a_misnamed_file_from_an_impossible_name(write_lesson):
+    folder = write_lesson(lesson_with("- Fine")) / "demo"
+    (folder / "lesson.yaml").rename(folder / "lesson.yml")
+    lines = eighty("check", folder, "x" * 300, folder.parent).stdout.splitlines()
+    assert ["Rename this file" in line for line in lines] == [True, False, True]

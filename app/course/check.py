@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from app.content.errors import LessonError
+from app.content.errors import LessonError, Located
 from app.course.folders import default_folder, find_lesson, lesson_files
 from app.course.load import load_lesson
 from app.sandbox import Sandbox
@@ -14,7 +14,12 @@ def check_lessons(
 ) -> Iterator[tuple[str, bool]]:
     """Yield each lesson's report, and whether it is of errors."""
     for path in paths or [default_folder(lessons)]:
-        for file in lesson_files(path) or [path]:
+        try:
+            files = lesson_files(path) or [path]
+        except OSError as error:
+            yield str(Located(path, 1, 1, f"It cannot be read: {error.strerror}.")), True
+            continue
+        for file in files:
             try:
                 lesson = load_lesson(file := find_lesson(file, lessons), sandbox)
             except LessonError as error:

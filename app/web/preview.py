@@ -33,6 +33,7 @@ def install(app: Flask, token: str) -> None:
         if not matches(request.cookies.get(cookie, "")):
             abort(403, "This is an author's preview. Open the address that its command printed.")
         g.is_author = True
+        g.preview_run = cookie
         g.show_keys = request.cookies.get(keys_cookie) == "on"
         return _stand_in()
 
@@ -51,9 +52,10 @@ def _version() -> Response:
 
 
 def _fingerprint() -> str:
+    """Changes with each save, and with each start, because a start throws the records away."""
     library = services().library
     versions = [(lesson.id, lesson.version) for lesson in library.lessons.values()]
-    return str(zlib.crc32(repr((versions, library.errors)).encode()))
+    return str(zlib.crc32(repr((g.preview_run, versions, library.errors)).encode()))
 
 
 def _stand_in() -> ResponseReturnValue | None:

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.helpers import button
@@ -17,9 +18,39 @@ LESSON = (
 )
 
 
-def test_an_author_sees_each_save_each_error_and_the_keys(page, serve, write_lesson):
-    server = serve(command=[*EIGHTY, "preview", write_lesson(LESSON) / "demo", "--port", "{port}"])
-    page.goto(wait_until(lambda: re.search(r"http\S+token=\S+", server.log))[0])
+@pytest.fixture
+def preview(serve, write_lesson):
+    """Start a preview, and get its server and the address that it prints."""
+    command = [*EIGHTY, "preview", write_lesson(LESSON) / "demo", "--port", "{port}"]
+
+    def start(port=None):
+        server = serve(command=command, port=port)
+        return server, wait_until(lambda: re.search(r"http\S+token=\S+", server.log))[0]
+
+    return start
+
+
+def test_a_tab_says_when_it_no_longer_follows_saves(page, preview, write_lesson):
+    server, address = preview()
+    page.goto(address)
+    status = page.locator(".preview [role=status]")
+    expect(status).to_contain_text("This page follows your saves")
+    server.stop()
+    expect(status).to_contain_text("It has stopped")
+    _, address = preview(server.port)
+    expect(status).to_contain_text("Open the new address")
+    expect(button(page, "Show keys and solutions")).to_be_hidden()
+    assert_accessible(page)
+
+    page.context.new_page().goto(address)
+    page.bring_to_front()
+    expect(status).to_contain_text("This page follows your saves")
+    write_lesson(LESSON.replace("Hello", "Edited"))
+    expect(page.get_by_text("Edited")).to_be_visible()
+
+
+def test_an_author_sees_each_save_each_error_and_the_keys(page, preview, write_lesson):
+    page.goto(preview()[1])
     button(page, "Next").click()
     expect(page.get_by_text("First wording").first).to_be_visible()
 
