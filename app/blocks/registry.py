@@ -30,6 +30,11 @@ def read_block(written: Any) -> Block:
         written = {"type": "prose", "text": written}
     if isinstance(written, dict) and "blocks" in written and "type" not in written:
         raise ValueError("This looks like a section. Indent it as far as the other sections.")
+    if isinstance(written, dict) and "type" not in written and len(written) == 1:
+        [key] = written
+        if key in types:
+            name = "prose" if key == "text" else key
+            raise ValueError(f"Start this block with “- type: {name}”, and put its keys below.")
     if not isinstance(written, dict) or "type" not in written:
         raise ValueError(
             "A block starts with “type:”, such as “type: prose”. If this is plain text that "

@@ -8,6 +8,7 @@ from app.content.errors import Located
 from app.content.model import Where
 from app.course.document import Document, enclosing
 from app.course.fields import misspelt_key
+from app.course.syntax import needs_a_bar
 from app.words import plural
 
 _DEFINITIONS = ("data", "draw", "guide", "macros", "values")
@@ -23,9 +24,9 @@ def without_echoes(document: Document, found: Iterable[tuple[Where, Located]]) -
         for where in places.values()
         if where in document.keys and misspelt_key(document, where) in _DEFINITIONS
     }
-    # If the data or the values could not be read at all, any name might have been among them.
+    # If the data, the values or one of their keys could not be read, any name might be there.
     names_unknown = any(
-        where[:1] == ("data",) or where == ("values",) or where[-1:] == ("draw",)
+        where[:1] == ("data",) or where == ("values",) or where[-1:] in (("draw",), ("[key]",))
         for where in [*places.values(), *document.misread]
     )
 
@@ -34,7 +35,9 @@ def without_echoes(document: Document, found: Iterable[tuple[Where, Located]]) -
     for error, where in sorted(places.items()):
         if any(w in document.misread or misspelt.get(w, where) != where for w in enclosing(where)):
             continue
-        if not (name := _NO_VALUE.search(error.message)):
+        if where[-1:] == ("prints",) and _is_joined(document, where):
+            errors.append(document.at(*document.keys[where], needs_a_bar("prints")))
+        elif not (name := _NO_VALUE.search(error.message)):
             errors.append(error)
         elif advice := _out_of_order(document, where, name[1]):
             uses.setdefault(name[1], [replace(error, message=advice)])
@@ -45,6 +48,11 @@ def without_echoes(document: Document, found: Iterable[tuple[Where, Located]]) -
         more = f" It is used in {plural(len(others), 'more place')}." if others else ""
         errors.append(replace(first, message=first.message + more))
     return errors or list(places)
+
+
+def _is_joined(document: Document, where: Where) -> bool:
+    span = document.values.get(where)
+    return span is not None and span.style == "plain" and span.end_line > span.line
 
 
 def _out_of_order(document: Document, where: Where, name: str) -> str:

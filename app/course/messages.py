@@ -1,6 +1,7 @@
 """Pydantic's complaints in an author's words, each with its fix."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -39,7 +40,7 @@ _PLAIN = {
 def explain(error: ValidationError, document: Document) -> Iterator[tuple[Where, Located]]:
     """Each error with the place that it is about."""
     details = error.errors(include_url=False)
-    keys = _UnknownKeys(document, [d["loc"] for d in details if d["type"] == "extra_forbidden"])
+    keys = _UnknownKeys(document, details)
     yield from keys.errors.items()
     # Pydantic calls a list too short when its items fail; their own errors say it better.
     inner = {d["loc"][:length] for d in details for length in range(len(d["loc"]))}
@@ -74,16 +75,20 @@ def _note_buried(document: Document, missing: Where) -> bool:
 
 
 class _UnknownKeys:
-    def __init__(self, document: Document, places: list[Where]) -> None:
+    def __init__(self, document: Document, details: list[ErrorDetails]) -> None:
         self.document = document
         self.meant: set[Where] = set()
         """What the unknown keys stand for, which should not be called missing as well."""
         self._before = {later: earlier for earlier, later in pairwise(document.values)}
-        self.errors = {where: self._explain(where) for where in places}
+        self._missing = {d["loc"] for d in details if d["type"] == "missing"}
+        unknown = [d["loc"] for d in details if d["type"] == "extra_forbidden"]
+        self._counts = Counter(where[:-1] for where in unknown)
+        self.errors = {where: self._explain(where) for where in unknown}
 
     def _explain(self, where: Where) -> Located:
         document, key = self.document, str(where[-1])
         known = fields_at(document.data, where[:-1])
+        missing = [name for name in known if (*where[:-1], name) in self._missing]
         if (home := self._other_home(where)) is not None:
             self.meant.add((*home, key))
             span = document.values[home]
@@ -99,6 +104,12 @@ class _UnknownKeys:
             advice = f"If it belongs under “{above[-1]}”, indent it further."
         elif key == "<<":
             advice = "Eighty does not merge keys. Write them out."
+        elif len(missing) == self._counts[where[:-1]] == 1:
+            self.meant.add((*where[:-1], missing[0]))
+            advice = (
+                f"Did you mean “{missing[0]}”, which is missing? If this is text that holds “: ”, "
+                "put it in 'single quotes'."
+            )
         elif " " in key:
             advice = f"If this line is text, indent it like the rest of the text. {QUOTE_IT}"
         else:
@@ -131,13 +142,26 @@ def _locate(detail: ErrorDetails, document: Document) -> Located:
         if blank := _blank(document, written):
             return document.at(span.line, span.column, blank)
         # Text in place of keys or a list is often a key with a typing mistake in it.
-        wants_more = _PLAIN.get(detail["type"]) in (_KEYS, _LIST) and span.style == "plain"
-        if wants_more and (error := typo(document, span.line, written)):
+        wanted = _PLAIN.get(detail["type"])
+        is_suspect = wanted in (_KEYS, _LIST) and span.style == "plain"
+        if is_suspect and (error := typo(document, span.line, written)):
             return error
+        if wanted == _KEYS:
+            return document.at(span.line, span.column, _wants_keys(document, written))
     if detail["type"] == "value_error":
         return document.locate(problem_from(where, context["error"]))
     quote, line = context.get("quote", ""), context.get("line", 0)
     return document.locate(Problem(where, _message(detail), quote, line))
+
+
+def _wants_keys(document: Document, where: Where) -> str:
+    style = document.values[where].style
+    if style == "[":
+        return f"YAML reads [ ] as a list, and none is expected here. {QUOTE_IT}"
+    if style == "list":
+        return "Keys are expected here, not a list. Remove the dashes."
+    known = fields_at(document.data, where)
+    return f"{_KEYS} They are: {', '.join(known)}." if known else _KEYS
 
 
 def _blank(document: Document, where: Where) -> str:
@@ -175,6 +199,8 @@ def _message(detail: ErrorDetails) -> str:
         return str(context["message"])
     if context.get("pattern") == ID_PATTERN:
         return f"“{given}” cannot be an id. {ID_RULE}"
+    if kind == "string_pattern_mismatch":
+        return f"“{given}” cannot be a name. Use only letters, digits and _, as in Python."
     if kind in _PLAIN:
         return _PLAIN[kind].format(**context, input=given)
     return f"“{given}” does not fit here. {detail['msg'].replace('Input should', 'It should')}."

@@ -92,7 +92,8 @@ class _Failure:
     def explain(self) -> Located:
         known = (advice for cause, advice in _ADVICE.items() if cause in self.problem)
         return (
-            self.inside_quotes()
+            self.odd_line_break()
+            or self.inside_quotes()
             or self.after_quotes()
             or self.mistyped_key()
             or self.missing_bar()
@@ -104,6 +105,13 @@ class _Failure:
 
     def here(self, message: str) -> Located:
         return self.document.at(self.line, self.column, message)
+
+    def odd_line_break(self) -> Located | None:
+        """Pasted text may hold these. The parser ends a line there, but editors do not."""
+        if not (found := re.search("[\x85\u2028\u2029]", self.text)):
+            return None
+        message = f"There is an invisible line break (U+{ord(found[0]):04X}) here. Delete it."
+        return self.document.at(self.line, found.start(), message)
 
     def inside_quotes(self) -> Located | None:
         if "quoted scalar" not in self.problem:

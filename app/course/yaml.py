@@ -191,7 +191,8 @@ class _Builder:
             if error.column <= event.end_mark.column:
                 raise self.stop(error)
         elif where[:1] == ("sections",) and where[-1] in CODE_KEYS:
-            raise self.stop(document.at(*document.keys[where], needs_a_bar(where[-1])))
+            message = f"This must be Python, but YAML reads it as keys. {needs_a_bar(where[-1])}"
+            raise self.stop(document.at(*document.keys[where], message))
         if key in mapping:
             if span.style == "mapping" and where and key in ("type", next(iter(mapping))):
                 if where[-1] in known_keys().lists:
