@@ -168,5 +168,8 @@ def _digits(part: str, typed: str) -> str:
         part = part.replace(grouped[1], "")
     part = part.replace(",", ".")
     if not _PLAIN.fullmatch(part):
-        raise NumberError(f"{quoted(typed)} is not a number.")
+        # A power of ten that was copied from a page has often lost its raised exponent.
+        power = re.search(rf"{_TIMES} ?10", typed)
+        advice = " Type a power of ten as in 1.4*10^-2 or 1.4e-2." if power else ""
+        raise NumberError(f"{quoted(typed)} is not a number.{advice}")
     return part

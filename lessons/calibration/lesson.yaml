@@ -556,7 +556,12 @@ sections:
             given: |
               probabilities = [0.5, 1.0, 0.987654321]
               outcomes = [1, 1, 1]
-          - name: Certain, and right
+          - name: Certain that all will fail
+            hidden: true
+            given: |
+              probabilities = [1.0, 1.0]
+              outcomes = [1, 1]
+          - name: Certain that none will fail
             hidden: true
             given: |
               probabilities = [0.0, 0.0, 0.0]

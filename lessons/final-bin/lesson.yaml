@@ -348,6 +348,10 @@ sections:
             hidden: true
             raises: ValueError
             given: scores = [[0.2], [0.6]]; edges = [0, 0.5, 1]
+          - name: An edge that is not in an array
+            hidden: true
+            raises: ValueError
+            given: scores = [0.2]; edges = np.array(0.5)
           - name: Edges that start just above 0
             hidden: true
             raises: ValueError

@@ -67,7 +67,11 @@ REWRITES = {
             "min(np.mean(outcomes), 0.999)",
             "outcomes.sum(dtype=np.uint8) / len(outcomes)",
         ],
-        "np.mean(probabilities)": ["np.median(probabilities)", "np.mean(probabilities) or None"],
+        "np.mean(probabilities)": [
+            "min(np.mean(probabilities), 0.99999)",
+            "np.median(probabilities)",
+            "np.mean(probabilities) or None",
+        ],
         "brier]": ["round(brier, 6)]", "brier or np.nan]", "min(brier, 0.999)]"],
     },
     "challenge-bins": {
@@ -105,6 +109,7 @@ REWRITES = {
             "np.diff(edges[:-1]) > 0",
             "(np.diff(edges) > -1e-12) & (np.diff(edges) != 0)",
         ],
+        "edges.ndim != 1": ["edges.ndim > 1"],
         "len(edges) < 2": ["len(edges) < 3"],
         "np.minimum(ids, len(edges) - 2)": [
             "np.where(np.isclose(scores, 1), len(edges) - 2, ids)",

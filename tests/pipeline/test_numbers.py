@@ -65,6 +65,12 @@ def test_a_negative_number_is_read_from_any_keyboard_or_page(typed):
     assert parse_number(typed) == -0.138
 
 
+@pytest.mark.parametrize("typed", ["1.38×10−1", "138 x 10 -3", "1.38⋅101"])
+def test_a_power_of_ten_without_its_exponent_is_not_guessed_at(typed):
+    with pytest.raises(NumberError, match="Type a power of ten as in"):
+        parse_number(typed)
+
+
 def test_a_comma_that_could_mean_two_things_is_asked_about():
     with pytest.raises(NumberError, match=r"mean 1000 or 1\.000"):
         parse_number("1,000")
