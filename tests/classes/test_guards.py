@@ -4,7 +4,8 @@ import time
 import pytest
 
 from app.records.schema import metadata
-from app.web.guards import BURST_SECONDS, Allowances
+from app.records.values import RecordsError
+from app.web.guards import BURST_SECONDS, VISITORS_SHARE, Allowances
 from tests.classes.scene import SOLUTION, Person
 
 MARKER = "31415926"
@@ -200,3 +201,54 @@ def test_only_rostered_learners_go_first_in_the_sandbox(app, teacher, sandbox, m
         learner.submit(SOLUTION)
     assert [owner.signed_in for owner in owners] == [True, False, False]
     assert len({owner.key for owner in owners}) == 3
+
+
+@pytest.mark.parametrize("terminated", [{}, {"wsgi.input_terminated": True}], ids=str)
+def test_a_body_that_is_cut_off_reaches_no_route(app, records, teacher, victim, terminated):
+    before, client = rows_of(records), app.test_client(use_cookies=False)
+    cookies = {"Cookie": "; ".join(map("=".join, teacher.cookies.items()))}
+    form = {"sure": "on", "action": "check", "answer": "1", "name": "Half a na"}
+    promise = {"CONTENT_LENGTH": "100"} | terminated
+    for method, path in every_request(app, teacher, victim):
+        refused = client.open(
+            path, method=method, data=form, headers=cookies, environ_overrides=promise
+        )
+        assert (refused.status_code, "cut off" in refused.text) == (400, True), path
+    assert rows_of(records) == before
+
+
+@pytest.mark.parametrize("options", [{"rate_limit": 1}])
+def test_invented_cookies_share_an_allowance_that_a_class_does_not_need(app, teacher, monkeypatch):
+    client, now = app.test_client(use_cookies=False), time.monotonic()
+    monkeypatch.setattr(time, "monotonic", lambda: now)
+    statuses = [
+        client.get("/me/data.json", headers={"Cookie": f"eighty={number:032}"}).status_code
+        for number in range(VISITORS_SHARE * BURST_SECONDS + 2)
+    ]
+    assert (statuses[-5], statuses[-1]) == (200, 429)
+    assert {person.answer("1").status_code for person in (teacher.learner("Ada"), teacher)} == {200}
+
+
+@pytest.mark.parametrize("options", [{"rate_limit": 1}])
+def test_learners_keep_their_own_allowances_while_the_database_is_away(
+    app, records, teacher, monkeypatch
+):
+    def fail(*_):
+        raise RecordsError("Away.")
+
+    ada, bob, now = teacher.learner("Ada"), teacher.learner("Bob"), time.monotonic()
+    monkeypatch.setattr(time, "monotonic", lambda: now)
+    monkeypatch.setattr(records.access, "sign_in_holder", fail)
+    assert [ada.answer("1").status_code for _ in range(BURST_SECONDS + 1)][-1] == 429
+    assert bob.answer("1").status_code == 503
+
+
+@pytest.mark.parametrize("options", [{"roster_only": True}])
+@pytest.mark.parametrize(
+    "path", ["/", "/lessons/demo/intro", "/teach/", "/join/", "/me/", "/me/goodbye"]
+)
+def test_no_page_that_an_outsider_sees_links_to_one_that_is_closed(app, path):
+    outsider = Person(app)
+    links = set(re.findall(r'<a [^>]*href="(/[^"]*)"', outsider.get(path).text))
+    assert "/join/" in links
+    assert [link for link in links if outsider.get(link).status_code != 200] == []

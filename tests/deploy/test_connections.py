@@ -154,6 +154,7 @@ def test_a_client_that_does_not_read_is_dropped(start, connect, monkeypatch):
         b"\x16\x03\x01\x02\x00\x01\x00\x01\xfc\x03\x03",
         b"GET / HTTP/9.9\r\n\r\n",
         b"GET /\xff\xfe?\xff=%ff HTTP/1.1\r\nHost: localhost\r\nCookie: \xff=\xfe\r\n\r\n",
+        b"GET /lessons/demo/intro?block=\xff HTTP/1.1\r\nHost: localhost\r\n\r\n",
         b"GET http://[/ HTTP/1.1\r\nHost: localhost\r\n\r\n",
         b"GET http://localhost:port/ HTTP/1.1\r\nHost: localhost\r\n\r\n",
         b"GET //%0d%0a/%00 HTTP/1.1\r\nHost: localhost\r\n\r\n",

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import shutil
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -77,6 +78,8 @@ def test_a_full_disk_is_named_keeps_what_was_typed_and_heals(serve, lessons):
     full = (server.data / "eighty.db-wal").stat().st_size
     process.rlimit(psutil.RLIMIT_FSIZE, (full, psutil.RLIM_INFINITY))
 
+    health = learner.get("/healthz")
+    assert (health.status_code, "disk is full" in health.json()["error"]) == (503, True)
     refused = learner.answer("0.125")
     assert (refused.status_code, "disk is full" in text_of(refused)) == (503, True)
     assert ('value="0.125"' in refused.text, "data-verdict" in refused.text) == (True, False)
@@ -86,6 +89,19 @@ def test_a_full_disk_is_named_keeps_what_was_typed_and_heals(serve, lessons):
     process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
     learner.answer("0.125").raise_for_status()
     assert learner.answers() == ["1", "0.125"]
+    learner.get("/healthz").raise_for_status()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot delete an open file.")
+def test_a_deleted_data_folder_is_named_and_no_verdict_is_given(serve, lessons):
+    server = serve(lessons)
+    learner = Person(server.url)
+    shutil.rmtree(server.data)
+    refused, health = learner.answer("0.125"), learner.get("/healthz")
+    assert (refused.status_code, health.status_code) == (503, 503)
+    assert ('value="0.125"' in refused.text, "data-verdict" in refused.text) == (True, False)
+    assert "deleted or moved" in health.json()["error"]
+    assert ("eighty.db" in server.log, server.data.exists()) == (True, False)
 
 
 @pytest.mark.parametrize("roster_only", [False, True])
