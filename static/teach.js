@@ -26,10 +26,12 @@
       // A row's heading holds the name and identifiers. Its other cells are statuses and scores.
       rows ??= [...document.querySelectorAll(`#${box.dataset.finds} tbody th`)].map((heading) => [
         heading.parentElement,
-        fold(heading.textContent),
+        ` ${fold(heading.textContent)}`,
       ]);
-      const words = fold(box.value).split(/[\s,]+/);
-      for (const [row, text] of rows) row.hidden = !words.every((word) => text.includes(word));
+      // One word may be anywhere. Several must each begin a word, in any order.
+      const words = fold(box.value).match(/[^\s,]+/g) ?? [];
+      const wanted = words.length > 1 ? words.map((word) => ` ${word}`) : words;
+      for (const [row, text] of rows) row.hidden = !wanted.every((word) => text.includes(word));
     });
   });
 

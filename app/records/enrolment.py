@@ -130,6 +130,8 @@ def _match(person: Person, row: Details) -> Match:
     """An empty cell changes nothing, and nor does another way of writing the same value."""
     old = person.details
     row = row if old.email else _with_email(row)
+    if row == old:
+        return Match(person, {})
     before, after = identifiers(old), identifiers(row)
     if row.is_named:
         before["name"], after["name"] = _first_name_first(old.name), _first_name_first(row.name)

@@ -3,6 +3,7 @@
 A wrong match gives one learner another's grades, so every unclear row is left to the instructor.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -65,7 +66,7 @@ def identifiers(details: Details) -> dict[str, str]:
     """Those that are given, by field, in the form in which they are compared."""
     found = {
         "email": details.email.casefold(),
-        "student_id": details.student_id.casefold().lstrip("0"),  # Spreadsheets drop the zeros.
+        "student_id": re.sub(r"^0+(?=.)", "", details.student_id.casefold()),  # Excel drops zeros.
         "username": details.username.casefold(),
     }
     return {name: value for name, value in found.items() if value}
@@ -73,6 +74,8 @@ def identifiers(details: Details) -> dict[str, str]:
 
 def _score(row: Details, person: Details, shared: set[_Key]) -> int:
     """How many values agree, less how many disagree."""
+    if row == person:
+        return len(shared)
     ours, theirs = identifiers(row), identifiers(person)
     if ours and theirs and not _identifying(shared):
         # Only the name is shared. That is enough if one's username begins the other's email.

@@ -48,6 +48,8 @@ class Details:
 
 def fold(text: str) -> str:
     """Text without case or accents, for comparing and sorting."""
+    if text.isascii():
+        return text.lower()
     letters = unicodedata.normalize("NFKD", text.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 

@@ -14,6 +14,7 @@ from app.tables.layout import Row, Sheet, open_sheet
 MAX_ROWS = 5 * MAX_PEOPLE
 """A platform may list someone once for each of their groups."""
 
+_SHEETS_TRIED = 3
 _NAME_AND_EMAIL = re.compile(r'"?(.*?)"?\s*<(\S+@\S+)>')
 # Rows that Canvas, Google Classroom and hand-made sheets put among the people.
 _NOT_PEOPLE = re.compile(
@@ -53,6 +54,12 @@ class Layout:
     columns: dict[str, int]
     guessed_columns: dict[str, int]
 
+    @property
+    def unused_headings(self) -> list[str]:
+        return [
+            text for i, text in enumerate(self.headings) if text and i not in self.columns.values()
+        ]
+
 
 @dataclass(frozen=True)
 class Roster:
@@ -75,8 +82,6 @@ def read_roster(data: bytes, options: ReadOptions | None = None) -> Roster:
     options = options or ReadOptions()
     try:
         sheet, worksheets = _open(data, options)
-        # From the very top: a roster is all text, so only its words tell headings from a person.
-        sheet = replace(sheet, names=(), start=0, first_line=1)
         sheet.check_quotes()
         rows = dict(islice(sheet.rows(), MAX_ROWS + 1))
     except TableError as error:
@@ -91,9 +96,21 @@ def read_roster(data: bytes, options: ReadOptions | None = None) -> Roster:
 def _open(data: bytes, options: ReadOptions) -> tuple[Sheet, list[str]]:
     """The sheet to read, and the names of all the sheets if there is a choice."""
     try:
-        return open_sheet(data, options.encoding), []
+        return _from_top(open_sheet(data, options.encoding)), []
     except WhichWorksheetError as several:
-        return open_sheet(data, worksheet=options.worksheet or several.names[0]), several.names
+        names = several.names
+    # A sheet of notes may come first, so prefer one with headings.
+    tried = [options.worksheet] if options.worksheet else names[:_SHEETS_TRIED]
+    for name in tried:
+        sheet = _from_top(open_sheet(data, worksheet=name))
+        if len(tried) == 1 or find_headings(dict(islice(sheet.rows(), TOP_ROWS))):
+            return sheet, names
+    return _from_top(open_sheet(data, worksheet=names[0])), names
+
+
+def _from_top(sheet: Sheet) -> Sheet:
+    """A roster is all text, so only its words tell its headings from a person."""
+    return replace(sheet, names=(), start=0, first_line=1)
 
 
 def _layout(
@@ -181,4 +198,5 @@ def _clean(cell: str) -> str:
 
 
 def _is_person(details: Details) -> bool:
-    return bool(details.email or (details.name and not _NOT_PEOPLE.fullmatch(details.name)))
+    is_name = any(map(str.isalnum, details.name)) and not _NOT_PEOPLE.fullmatch(details.name)
+    return is_name or bool(details.email)

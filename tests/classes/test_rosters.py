@@ -4,6 +4,7 @@ import pytest
 
 from tests.classes.scene import ROSTER, Person, sheet, text_of
 from tests.support import forms_in
+from tests.tables.test_workbooks import book_of, saved
 
 APPLY = "Apply the import"
 HEADINGS = "Name,Email,Student ID\n"
@@ -98,6 +99,20 @@ def test_the_encoding_is_shown_and_can_be_changed(teacher):
     again = teacher.press(unfit, "Update the preview", encoding="mac_roman")
     teacher.press(again, APPLY, encoding="mac_roman")
     assert names(teacher)[3:] == ["José Müller"]
+
+
+def test_a_workbook_opens_at_its_roster_and_another_sheet_can_be_chosen(teacher):
+    book = book_of(["Notes for the spring term"])
+    for title, row in [("Monday", ["Di", 123456789012]), ("Friday", ["Ed", 7])]:
+        worksheet = book.create_sheet(title)
+        worksheet.append(["Name", "Student ID"])
+        worksheet.append(row)
+    preview = teacher.preview(saved(book))
+    assert "only Monday is read" in text_of(preview)
+    friday = teacher.press(preview, "Update the preview", worksheet="Friday")
+    teacher.press(preview, APPLY)
+    teacher.press(teacher.press(friday, APPLY, worksheet="Friday"), APPLY, worksheet="Friday")
+    assert [row["Student ID"] for row in teacher.grades()[3:]] == ["123456789012", "7"]
 
 
 def test_a_bad_row_stops_the_import_until_it_is_fixed_in_place(teacher):

@@ -110,8 +110,8 @@ def test_github_classroom_keeps_those_who_have_no_account_yet(identifiers, expec
 
 
 def test_a_lone_name_is_a_person_and_a_lone_note_is_not():
-    roster = read_roster(b"Name,Email\nAda,a@x.edu\nBob Ray\nCy,c@x.edu\nPrinted on 3 May\n")
-    assert (list(roster.people), list(roster.skipped)) == ([2, 3, 4], [5])
+    roster = read_roster(b"Name,Email\nAda,a@x.edu\nBob Ray\nCy,c@x.edu\nPrinted on 3 May\n---")
+    assert (list(roster.people), list(roster.skipped)) == ([2, 3, 4], [5, 6])
 
 
 def test_someone_listed_once_for_each_group_is_one_person():
