@@ -165,6 +165,7 @@ class Form:
 
 
 def forms_in(html):
+    """Each form on its own, as it is once the page's script has run."""
     reader = _FormReader()
     reader.feed(html)
     return reader.forms
@@ -175,14 +176,68 @@ def form_of(html, block):
     return next(form for form in forms_in(html) if form.url.endswith(f"block={block}"))
 
 
+class PageForm(HTMLParser):
+    """A lesson's page as a browser without JavaScript has it: every control is in one form."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.fields, self.buttons, self.block, self.open, self.text = [], {}, "", {}, ""
+        self.feed(html)
+
+    def value(self, block, name):
+        return self._field(block, name)[2]
+
+    def fill(self, block, name, text):
+        self._field(block, name)[2] = text
+
+    def press(self, client, label, block=""):
+        button, data = self.buttons[block, label], {}
+        for _, name, value in [*self.fields, ("", button.get("name"), button.get("value"))]:
+            if name:
+                data.setdefault(name, []).append(value or "")
+        url = button.get("formaction", self.action).partition("#")[0]
+        return client.post(url, data=data, follow_redirects=True)
+
+    def _field(self, block, name):
+        return next(f for f in self.fields if f[0] == block and f[1].partition("@")[0] == name)
+
+    def handle_starttag(self, tag, attrs):
+        attrs = dict(attrs)
+        is_sent = attrs.get("type") not in ("radio", "checkbox") or "checked" in attrs
+        if tag == "form":
+            self.block = attrs.get("data-for", "")
+            if attrs.get("id") == "_page":
+                self.action = attrs["action"]
+        elif tag in ("button", "textarea"):
+            self.open, self.text = attrs, ""
+        elif tag == "input" and attrs.get("form") == "_page" and is_sent:
+            self.fields.append([self.block, attrs["name"], attrs.get("value", "")])
+
+    def handle_data(self, data):
+        self.text += data
+
+    def handle_endtag(self, tag):
+        if tag == "form":
+            self.block = ""
+        elif tag == "textarea" and self.open.get("form") == "_page":
+            self.fields.append([self.block, self.open["name"], self.text.removeprefix("\n")])
+        elif tag == "button":
+            self.buttons.setdefault((self.block, " ".join(self.text.split())), self.open)
+
+
 class _FormReader(HTMLParser):
     def __init__(self):
         super().__init__()
+        self.unscripted = False
         self.forms, self.open, self.text, self.option = [], {}, "", None
 
     def handle_starttag(self, tag, attrs):
         attrs = dict(attrs)
-        if tag == "form":
+        if "name" in attrs:
+            attrs["name"] = attrs["name"].partition("@")[0]
+        if tag == "noscript" or self.unscripted:
+            self.unscripted = True
+        elif tag == "form":
             self.forms.append(Form(attrs.get("action", ""), attrs.get("method", "get")))
         elif tag in ("button", "textarea", "label"):
             self.open, self.text = attrs, ""
@@ -197,7 +252,9 @@ class _FormReader(HTMLParser):
 
     def handle_endtag(self, tag):
         name, label = self.open.get("name"), " ".join(self.text.split())
-        if tag == "textarea" and name:
+        if self.unscripted:
+            self.unscripted = tag != "noscript"
+        elif tag == "textarea" and name:
             self.forms[-1].fields[name] = [self.text.removeprefix("\n")]
         elif tag == "button" and self.forms:
             self.forms[-1].buttons[label] = {name: self.open.get("value", "")} if name else {}

@@ -4,9 +4,12 @@ A block takes saved state and an action, and returns a view and what to record. 
 of HTTP or the database.
 """
 
+import hashlib
+import json
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeVar
 
 from app.content.model import Id, Model, Problem
@@ -35,6 +38,20 @@ class Fields:
         number = int(text) if text.isdecimal() and len(text) < 10 else 0
         return number if 1 <= number <= count else None
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the text. An empty field counts as an absent one, as an unticked box is."""
+        filled = {name: list(texts) for name, texts in sorted(self.values.items()) if any(texts)}
+        return hashlib.sha256(json.dumps(filled).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class EarlierDraft:
+    """A draft that lost its place to another. The learner can see it and restore it."""
+
+    fields: Fields
+    kept: float
+
 
 @dataclass(frozen=True)
 class Attempt:
@@ -54,7 +71,7 @@ class Saved:
     """What is on record for one learner and one block."""
 
     draft: Fields = field(default_factory=Fields)
-    """The block's `draft_fields` as last typed. During `act`, as just posted."""
+    """The block's `draft_fields` as last typed, if they were. During `act`, as just posted."""
     state: Json = field(default_factory=dict)
     """The block's own memory, such as how many hints are open."""
     attempts: int = 0
@@ -63,6 +80,8 @@ class Saved:
     last: Attempt | None = None
     stamp: str = ""
     """Names the write that saved the draft, so that a stale tab can be noticed."""
+    earlier: Sequence[EarlierDraft] = ()
+    """Newest first."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +114,9 @@ class Reply:
     state: Json | None = None
     """Replaces the saved state."""
     draft: Fields | None = None
-    """Replaces the draft that was just posted."""
+    """An edit of the draft that was just posted."""
+    reset: bool = False
+    """Put the author's text back, and keep what was typed as an earlier draft."""
     attempt: Attempt | None = None
 
 
@@ -117,7 +138,7 @@ class Interactive(Block):
     """Names the block in learners' records. Unique in the lesson; keep it when you edit."""
 
     actions: ClassVar[tuple[str, ...]]
-    """What `act` accepts. The first is the default."""
+    """What `act` accepts. The first is the default, but a graded block has none."""
     safe_actions: ClassVar[tuple[str, ...]] = ()
     """The actions that record nothing and run no code, and so may come as a GET."""
     draft_fields: ClassVar[tuple[str, ...]] = ()
@@ -134,6 +155,10 @@ class Interactive(Block):
     def draft_names(self) -> Sequence[str]:
         """`draft_fields`, for a block whose fields depend on the lesson."""
         return self.draft_fields
+
+    def authors_text(self, saved: Saved, visit: Visit) -> Fields:
+        """What the draft's fields hold until the learner changes them. It is never stored."""
+        return Fields()
 
     def describe_draft(self, draft: Fields) -> Fields:
         """The draft as a learner reads it, with words in place of any codes."""

@@ -34,7 +34,7 @@ class Challenge(Task, Coding, Graded):
 
     kind: ClassVar[Literal["question", "challenge"]] = "challenge"
     actions: ClassVar[tuple[str, ...]] = (
-        "submit", "run", "follow", "hint", "solution", "reset", "undo", "status",
+        "submit", "run", "follow", "hint", "solution", "reset", "status",
     )  # fmt: skip
 
     @property

@@ -24,7 +24,7 @@ class Example(Coding):
     prints: str | None = None
     """What it prints, which `eighty check` proves. Learners see it if code cannot be run."""
 
-    actions: ClassVar[tuple[str, ...]] = ("run", "reset", "undo", "status")
+    actions: ClassVar[tuple[str, ...]] = ("run", "reset", "status")
 
     @property
     def first_code(self) -> str:
@@ -52,6 +52,7 @@ class Example(Coding):
                         ("prints",),
                         f"On line {number} the code prints {printed}, but this says {promised}. "
                         "Correct one of them.",
+                        line=number,
                     )
                     return
 

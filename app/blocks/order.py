@@ -31,6 +31,8 @@ class Order(Question):
     feedback: Prose | None = None
     """For a wrong order."""
 
+    actions = ("check", "move")
+
     @model_validator(mode="after")
     def _can_be_shuffled(self) -> Self:
         if bool(self.steps) == bool(self.code):
@@ -57,13 +59,17 @@ class Order(Question):
         return {item: step.html for item, step in zip(self.right, self.steps, strict=True)}
 
     def act(self, action: Action, saved: Saved, visit: Visit) -> Reply:
-        """`swap` trades an item with the next; it is how the arrows work without JavaScript."""
-        if not (place := action.fields.position("swap", len(self.right) - 1)):
+        """`move` swaps an item with the next. It is how the arrows work without JavaScript."""
+        if action.name != "move":
             return super().act(action, saved, visit)
+        place = action.fields.position("swap", len(self.right) - 1) or 1
         tokens = [token(item) for item in self._current(saved, visit)]
         tokens[place - 1], tokens[place] = tokens[place], tokens[place - 1]
         draft = Fields({"answer": tokens})
         return Reply(self.view(replace(saved, draft=draft), visit), draft=draft)
+
+    def authors_text(self, saved: Saved, visit: Visit) -> Fields:
+        return Fields({"answer": [token(item) for item in self._current(Saved(), visit)]})
 
     def judge(self, fields: Fields, saved: Saved, visit: Visit) -> Attempt:
         if (items := self._read(fields)) is None:

@@ -52,7 +52,6 @@ class Pipeline(Interactive):
 
     actions = ("compute", "show")
     safe_actions = ("show",)
-    recalls = False
 
     _values: Mapping[str, Any] = PrivateAttr(default_factory=lambda: surroundings().values)
 
@@ -70,14 +69,25 @@ class Pipeline(Interactive):
         return [given.field for given in self.inputs]
 
     def view(self, saved: Saved, visit: Visit) -> View:
-        return self._view(saved.draft, 0)
+        return self._view(saved.draft, self.authors_text(saved, visit), 0)
 
     def act(self, action: Action, saved: Saved, visit: Visit) -> Reply:
-        typed = action.fields if action.name == "show" else saved.draft
+        step = action.fields.position("step", 10_000) or 0
         if chosen := action.fields.position("example", len(self.examples)):
-            typed = self._example_fields[chosen - 1]
-        view = self._view(typed, action.fields.position("step", 10_000) or 0)
-        return Reply(view, draft=typed if chosen and action.name == "compute" else None)
+            view = self._view(Fields(), self._example_fields[chosen - 1], step)
+            return Reply(view, state={"example": self.example_names[chosen - 1]}, reset=True)
+        if action.name == "show":
+            return Reply(self._view(action.fields, self._example_fields[0], step))
+        return Reply(self._view(saved.draft, self.authors_text(saved, visit), step))
+
+    def authors_text(self, saved: Saved, visit: Visit) -> Fields:
+        """The example last chosen, as the author now has it."""
+        name, names = saved.state.get("example"), self.example_names
+        return self._example_fields[names.index(name) if name in names else 0]
+
+    def describe_draft(self, draft: Fields) -> Fields:
+        labels = {given.field: given.label for given in self.inputs}
+        return Fields({str(labels.get(name, name)): texts for name, texts in draft.values.items()})
 
     @cached_property
     def example_names(self) -> tuple[str, ...]:
@@ -98,9 +108,8 @@ class Pipeline(Interactive):
     def _captions(self) -> dict[str, Any]:
         return {_stage_code(code): caption.html for code, caption in self.captions.items()}
 
-    def _view(self, draft: Fields, step: int) -> View:
-        first = self._example_fields[0]
-        typed = Fields({name: [draft.get(name, first.get(name))] for name in first.values})
+    def _view(self, draft: Fields, example: Fields, step: int) -> View:
+        typed = Fields({name: [draft.get(name, example.get(name))] for name in example.values})
         view: dict[str, Any] = {"typed": typed, "step": step, "errors": {}, "example": None}
         if typed in self._example_fields:
             position = self._example_fields.index(typed)
@@ -161,7 +170,8 @@ class Pipeline(Interactive):
                 return
             traced = self._trace(values)
             if traced.error:
-                yield Problem(("compute",), f"On the example “{example.name}”: {traced.error}")
+                message = f"On the example “{example.name}”: {traced.error}"
+                yield Problem(("compute",), message, line=traced.line)
                 return
             found = len(list(_leaves(traced.value, len(self.parts) + 1)))
             if self.parts and found != len(self.parts):

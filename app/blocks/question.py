@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from app.blocks.base import Action, Attempt, Fields, Graded, Reply, Saved, View, Visit
 from app.content.phrase import Phrase
@@ -28,7 +28,7 @@ class Question(Graded):
     """Shown after a right answer, and never sent before."""
 
     kind = "question"
-    actions = ("check",)
+    actions: ClassVar[tuple[str, ...]] = ("check",)
     draft_fields = ("answer",)
 
     @property

@@ -41,11 +41,6 @@ class Section(Model):
         return {block.id: block for block in self.blocks if isinstance(block, Interactive)}
 
     @cached_property
-    def drafted(self) -> list[Interactive]:
-        """The blocks that keep what is typed."""
-        return [block for block in self.interactive.values() if block.draft_names()]
-
-    @cached_property
     def graded(self) -> Mapping[str, Graded]:
         return {block.id: block for block in self.blocks if isinstance(block, Graded)}
 

@@ -16,6 +16,8 @@ INSTRUCTOR = "instructor"
 """Holds every instructor's links and sign-ins. No learner's id looks like this."""
 
 INSTRUCTOR_LINK_SECONDS = DAY
+REPEAT_SECONDS = 60
+"""How long the browser that used up an instructor's link may send it again (a double click)."""
 
 
 def _holder_in(table: Table) -> Select[str, str, str, str]:
@@ -37,7 +39,9 @@ _DELETE_OTHERS_OF_KIND = [
     table.delete().where(matching(table, "holder", "kind"), table.c.digest != bindparam("keep"))
     for table in (links, sign_ins)
 ]
-_LINKS_OF_KIND = select(links.c.digest).where(matching(links, "holder", "kind"))
+_LINKS_OF_KIND, _SIGN_INS_OF_KIND = (
+    select(table.c.digest).where(matching(table, "holder", "kind")) for table in (links, sign_ins)
+)
 
 
 class Access:
@@ -54,6 +58,12 @@ class Access:
 
     def sign_in_holder(self, token: str) -> Holder | None:
         return self._find(self._database, _SIGN_IN_HOLDER, token)
+
+    def just_signed_in(self, token: str) -> Holder | None:
+        """The instructor, if `token` became their sign-in a moment ago."""
+        made_since = SIGN_IN_SECONDS["instructor"] - REPEAT_SECONDS
+        holder = self._find(self._database, _SIGN_IN_HOLDER, token, lasting=made_since)
+        return holder if holder and holder.kind == "instructor" else None
 
     def instructor_link(self) -> str:
         with self._database.writing(INSTRUCTOR) as session:
@@ -74,6 +84,11 @@ class Access:
     def has_device_link(self, learner: str) -> bool:
         return bool(self._database.rows(_LINKS_OF_KIND, holder=learner, kind="device"))
 
+    def other_devices(self, learner: str, own: str) -> int:
+        """How many sign-ins, other than `own`, were made with the learner's private link."""
+        found = self._database.rows(_SIGN_INS_OF_KIND, holder=learner, kind="device")
+        return sum(digest != self.digest(own) for (digest,) in found)
+
     def revoke_device_link(self, learner: str, keep: str) -> None:
         with self._database.writing(learner) as session:
             self._end_device_link(session, learner, keep)
@@ -87,6 +102,8 @@ class Access:
     def sign_in(self, holder: Holder, link: str, token: str) -> bool:
         """Let `token` stand for the link's holder, unless the link has ended meanwhile."""
         with self._database.writing(holder.id) as session:
+            if self._find(session, _SIGN_IN_HOLDER, token):  # The same form was sent twice.
+                return True
             if self._find(session, _LINK_HOLDER, link) is None:
                 return False
             if holder.kind == "instructor":
@@ -105,9 +122,14 @@ class Access:
             session.run(_DELETE_SIGN_IN, digest=self.digest(token))
 
     def _find(
-        self, source: Database | Session, statement: Select[str, str, str, str], token: str
+        self,
+        source: Database | Session,
+        statement: Select[str, str, str, str],
+        token: str,
+        lasting: float = 0,
     ) -> Holder | None:
-        rows = source.rows(statement, digest=self.digest(token), now=time.time())
+        """Whose token this is, if it will still work in `lasting` seconds."""
+        rows = source.rows(statement, digest=self.digest(token), now=time.time() + lasting)
         for holder, kind, name, class_name in rows:
             return Holder(holder, kind, name or "", class_name or "")
         return None
@@ -129,3 +151,9 @@ class Access:
 def revoke(session: Session, holder: str) -> None:
     for statement in _DELETE_ALL:
         session.run(statement, holder=holder)
+
+
+def is_linked(session: Session, holder: str) -> bool:
+    """Whether a private link, or a sign-in made with one, leads to this learner."""
+    statements = _LINKS_OF_KIND, _SIGN_INS_OF_KIND
+    return any(session.rows(statement, holder=holder, kind="device") for statement in statements)

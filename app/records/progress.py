@@ -1,6 +1,7 @@
 """Reads a learner's standing in a lesson in one round trip."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
@@ -18,13 +19,13 @@ from sqlalchemy import (
     union_all,
 )
 
-from app.blocks.base import Attempt, Fields, Saved
+from app.blocks.base import Attempt, EarlierDraft, Fields, Saved
 from app.records.database import Database, Session
-from app.records.schema import attempts, places, work
+from app.records.schema import attempts, earlier_drafts, places, work
 from app.records.statements import matching
 from app.records.values import Progress
 
-_PLACE, _TALLY, _WORK, _LAST = range(4)
+_PLACE, _TALLY, _WORK, _LAST, _EARLIER = range(5)
 
 
 def read_progress(
@@ -35,17 +36,23 @@ def read_progress(
     tallies: dict[str, tuple[int, bool]] = {}
     saved: dict[str, Saved] = {}
     last: dict[str, Attempt] = {}
+    earlier: dict[str, list[EarlierDraft]] = defaultdict(list)
     rows = source.rows(_statement(len(wanted)), learner=learner, lesson=lesson, **wanted)
-    for kind, key, count, correct, *texts in rows:
+    for kind, key, number, correct, *texts in rows:
         if kind == _PLACE:
             position, seen = key, texts[0]
         elif kind == _TALLY:
-            tallies[key] = count, bool(correct)
+            tallies[key] = int(number), bool(correct)
         elif kind == _WORK:
             draft, state, stamp = texts
             saved[key] = Saved(Fields(json.loads(draft)), json.loads(state), stamp=stamp)
+        elif kind == _EARLIER:
+            earlier[key].append(EarlierDraft(Fields(json.loads(texts[0])), number))
         else:
             last[key] = stored_attempt(correct, *texts)
+    for item, drafts in earlier.items():
+        newest_first = tuple(sorted(drafts, key=lambda draft: -draft.kept))
+        saved[item] = replace(saved.get(item, Saved()), earlier=newest_first)
     for item, attempt in last.items():
         count, passed = tallies[item]
         saved[item] = replace(saved.get(item, Saved()), attempts=count, passed=passed, last=attempt)
@@ -79,7 +86,7 @@ def verdict_columns(attempt: Attempt, version: str) -> dict[str, object]:
 
 @cache
 def _statement(item_count: int) -> CompoundSelect[Any]:
-    """Rows of four kinds in one shape: kind, key, two numbers and three texts."""
+    """Rows of five kinds in one shape: kind, key, two numbers and three texts."""
     zero, blank = literal_column("0", Integer), literal_column("''", Text)
 
     def part(kind: int, *columns: Any) -> Select[Any]:
@@ -103,10 +110,14 @@ def _statement(item_count: int) -> CompoundSelect[Any]:
             .group_by(attempts.c.item)
             .correlate(None)
         )
+        kept = earlier_drafts.c
         parts += [
             part(_WORK, work.c.item, zero, zero, work.c.draft, work.c.state, work.c.stamp).where(
                 matching(work, *own), work.c.item.in_(items)
             ),
             part(_LAST, attempts.c.item, zero, *ATTEMPT_COLUMNS).where(attempts.c.id.in_(latest)),
+            part(_EARLIER, *kept["item", "kept"], zero, kept.draft, blank, blank).where(
+                matching(earlier_drafts, *own), kept.item.in_(items)
+            ),
         ]
     return union_all(*parts)

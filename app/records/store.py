@@ -1,6 +1,5 @@
 """The way in to the records, and what a learner's own requests read and write."""
 
-import json
 import time
 from collections.abc import Collection
 from dataclasses import replace
@@ -11,6 +10,7 @@ from app.blocks.base import Attempt, Json, Saved
 from app.records.access import Access
 from app.records.classes import Classes
 from app.records.database import UNREACHABLE, Session
+from app.records.drafts import with_draft, write_work
 from app.records.health import check_saving
 from app.records.learners import Learners
 from app.records.opening import open_database
@@ -18,7 +18,7 @@ from app.records.outlines import Outlines
 from app.records.progress import read_progress, verdict_columns
 from app.records.regrades import Regrades
 from app.records.reports import Reports
-from app.records.schema import attempts, places, work
+from app.records.schema import attempts, places
 from app.records.sheets import Sheets
 from app.records.statements import insert_row, matching, update_row
 from app.records.values import UNKNOWN, DraftWrite, Progress, RecordsError, Written
@@ -26,7 +26,6 @@ from app.settings import Settings
 
 _SEEN = select(places.c.seen).where(matching(places, "learner", "lesson"))
 _INSERT_PLACE, _UPDATE_PLACE = insert_row(places), update_row(places)
-_INSERT_WORK, _UPDATE_WORK = insert_row(work), update_row(work)
 _INSERT_ATTEMPT = insert_row(attempts)
 _SAME_ATTEMPT = select(attempts.c.id).where(
     matching(attempts, "learner", "lesson", "item", "token", "answer", "correct")
@@ -85,53 +84,19 @@ class Records:
         key = {"learner": learner, "lesson": lesson_id, "item": item}
         with self._database.writing(_known(learner), synced=attempt is not None) as session:
             before = read_progress(session, learner, lesson_id, [item]).saved.get(item, Saved())
-            saved, conflict = _with_draft(before, draft) if draft else (before, False)
-            if state is not None:
-                saved = replace(saved, state=state)
-            if saved != before:
-                _write_work(session, key, saved)
+            written = with_draft(before, draft) if draft else Written(before)
+            saved = written.saved if state is None else replace(written.saved, state=state)
+            write_work(session, key, before, saved, time.time())
             if attempt and _add_attempt(session, key, attempt, token, version):
                 passed = saved.passed or attempt.correct
                 saved = replace(saved, attempts=saved.attempts + 1, passed=passed, last=attempt)
-        return Written(saved, conflict)
+        return replace(written, saved=saved)
 
 
 def _known(learner: str) -> str:
     if learner == UNKNOWN:
         raise RecordsError(UNREACHABLE)
     return learner
-
-
-def _with_draft(saved: Saved, write: DraftWrite) -> tuple[Saved, bool]:
-    """What is saved after this write, and whether it clashed with another tab's."""
-    tab, counter = _read_stamp(write.stamp)
-    stored_tab, stored_counter = _read_stamp(saved.stamp)
-    if saved.stamp not in ("", write.base):
-        if tab == stored_tab and counter < stored_counter:
-            return saved, False
-        if tab != stored_tab and _plain(write.fields.values) != _plain(saved.draft.values):
-            return saved, True
-    return replace(saved, draft=write.fields, stamp=write.stamp), False
-
-
-def _read_stamp(stamp: str) -> tuple[str, int]:
-    tab, _, counter = stamp.partition(".")
-    return tab, int(counter[:18]) if counter.isdecimal() else 0
-
-
-def _plain(values: Json) -> dict[str, list[str]]:
-    return {name: list(texts) for name, texts in values.items()}
-
-
-def _write_work(session: Session, key: dict[str, str], saved: Saved) -> None:
-    row = key | {
-        "draft": json.dumps(_plain(saved.draft.values)),
-        "stamp": saved.stamp,
-        "state": json.dumps(dict(saved.state)),
-        "updated": time.time(),
-    }
-    if not session.run(_UPDATE_WORK, **row):
-        session.run(_INSERT_WORK, **row)
 
 
 def _add_attempt(

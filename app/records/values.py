@@ -1,10 +1,10 @@
 """What goes into the records and what comes out. Free of SQL, so quick to import."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from app.blocks.base import Attempt, Fields, Json, Saved
+from app.blocks.base import Attempt, EarlierDraft, Fields, Json, Saved
 from app.records.roster import Details
 
 Kind = Literal["class", "device", "instructor"]
@@ -12,6 +12,9 @@ Kind = Literal["class", "device", "instructor"]
 
 DAY = 24 * 60 * 60
 SIGN_IN_SECONDS: dict[Kind, int] = {"class": 400 * DAY, "device": 400 * DAY, "instructor": 30 * DAY}
+
+MAX_EARLIER_DRAFTS = 20
+"""For each learner and block. Beyond it, the oldest goes."""
 
 UNKNOWN = ""
 """Stands for a learner whose sign-in could not be looked up. Nothing is read or saved for them."""
@@ -31,6 +34,15 @@ class Progress:
     passed: frozenset[str] = frozenset()
     saved: Mapping[str, Saved] = field(default_factory=dict)
 
+    def including(self, item: str, saved: Saved) -> "Progress":
+        """This standing once `saved` is on record for the block."""
+        return replace(
+            self,
+            tried=self.tried | {item} if saved.attempts else self.tried,
+            passed=self.passed | {item} if saved.passed else self.passed,
+            saved={**self.saved, item: saved},
+        )
+
 
 @dataclass(frozen=True)
 class DraftWrite:
@@ -39,13 +51,17 @@ class DraftWrite:
     """`<tab>.<counter>`: names this write, and orders it among those of its tab."""
     base: str
     """The stamp of the draft that the form was rendered from."""
+    late: bool = False
+    """It has waited in a browser, so a draft saved meanwhile is taken to be the newer."""
+    replaced: Fields | None = None
+    """What the form held before a reset or a restore, to keep as an earlier draft."""
 
 
 @dataclass(frozen=True)
 class Written:
     saved: Saved
     conflict: bool = False
-    """Another tab has saved a different draft since, and that one was kept."""
+    """Another tab has saved a different draft since. One of the two is now an earlier draft."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +105,7 @@ class ItemHistory:
     draft: Fields = field(default_factory=Fields)
     state: Json = field(default_factory=dict)
     attempts: list[PastAttempt] = field(default_factory=list)
+    earlier: list[EarlierDraft] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from app.blocks.base import Fields
 from app.records.values import Holder, ItemHistory
 from app.web import identity
 from app.web.exports import download, iso_time
@@ -67,21 +68,24 @@ def join() -> ResponseReturnValue:
     if holder is None:
         return join_page(_BAD_LINK), 400
     is_instructor = holder.kind == "instructor"
+    # The tick is about the work that the page was shown, which another tab may have changed.
+    keep = "keep" in request.form and identity.is_owner() and not me.signed_in
     # Before the cookie changes: if either step fails, this browser can still reach its work.
-    if "keep" in request.form and not is_instructor:
+    if keep and not is_instructor:
         services().records.learners.merge(me.id, holder.id)
-    if not identity.sign_in(holder, link):
+    if not identity.sign_in(holder, link, keep):
         return join_page(_BAD_LINK), 400
     if is_instructor:
         return redirect(url_for("teach.home"), 303)
-    if "keep" not in request.form:  # That page clears what the last person left in the browser.
+    if not keep and holder.id != me.id:  # That page clears what the last person left here.
         return redirect(url_for(".own_page", switched=1), 303)
     return redirect(f"{request.script_root}/", 303)
 
 
 @blueprint.get("/me/")
-def own_page(link: str = "") -> str:
+def own_page(notice: str = "") -> str:
     me, records = visitor(), services().records
+    link = identity.take_new_link()
     history = records.learners.history(me.id)
     lessons = services().library.lessons
     return render_template(
@@ -90,15 +94,20 @@ def own_page(link: str = "") -> str:
         begun=[(lesson, history[key]) for key, lesson in lessons.items() if key in history],
         has_work=bool(history),
         has_link=records.access.has_device_link(me.id),
-        link=link,
+        link=link and link_address(link),
+        banner=notice,
         teaches=identity.is_instructor(),
     )
 
 
 @blueprint.post("/me/link")
-def make_link() -> str:
-    link = services().records.access.device_link(_learner(), keep=identity.token())
-    return own_page(link_address(link))
+def make_link() -> ResponseReturnValue:
+    """Redirects, so that reloading the page that shows the link does not replace it."""
+    learner, access = _learner(), services().records.access
+    if "replace" not in request.form and access.other_devices(learner, own=identity.token()):
+        return own_page("You have a link already, and another device is using it."), 409
+    identity.pass_new_link(access.device_link(learner, keep=identity.token()))
+    return redirect(url_for(".own_page"), 303)
 
 
 @blueprint.post("/me/link/revoke")
@@ -116,7 +125,7 @@ def own_data() -> ResponseReturnValue:
         key: {
             "position": lesson.position,
             "seen": sorted(lesson.seen),
-            "blocks": {name: _exported(item) for name, item in lesson.items.items()},
+            "blocks": {name: _exported(key, name, item) for name, item in lesson.items.items()},
         }
         for key, lesson in records.learners.history(me.id).items()
     }
@@ -155,6 +164,7 @@ def _learner() -> str:
     throttle()
     if not visitor().returning:
         abort(400, _NO_COOKIES)
+    identity.require_owner()
     return visitor().id
 
 
@@ -163,13 +173,26 @@ def _posted_link() -> tuple[str, Holder | None]:
     throttle()
     found = re.search(r"(?:^|#)([0-9a-f]{32})\b", unquote(request.form.get("link", "").strip()))
     link = found[1] if found else ""
-    return link, services().records.access.link_holder(link)
+    return link, identity.link_holder(link)
 
 
-def _exported(item: ItemHistory) -> dict[str, object]:
+def _exported(lesson_id: str, block_id: str, item: ItemHistory) -> dict[str, object]:
     """An attempt's details are left out: they are the grader's notes, and may describe a key."""
-    attempts = [
-        {"time": iso_time(p.made), "answer": p.attempt.answer, "correct": p.attempt.correct}
-        for p in item.attempts
-    ]
-    return {"draft": item.draft.values, "state": item.state, "attempts": attempts}
+    lesson = services().library.lessons.get(lesson_id)
+    block = lesson.interactive.get(block_id) if lesson else None
+
+    def in_words(draft: Fields) -> object:
+        return (block.describe_draft(draft) if block and draft.values else draft).values
+
+    return {
+        "draft": in_words(item.draft),
+        "earlier versions": [
+            {"time": iso_time(earlier.kept), "draft": in_words(earlier.fields)}
+            for earlier in item.earlier
+        ],
+        "state": item.state,
+        "attempts": [
+            {"time": iso_time(p.made), "answer": p.attempt.answer, "correct": p.attempt.correct}
+            for p in item.attempts
+        ],
+    }

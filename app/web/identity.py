@@ -6,10 +6,10 @@ so a visit needs no row. A sign-in's token is looked up on every request, so rev
 
 import re
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from flask import Flask, Response, g, request
+from flask import Flask, Response, abort, g, request
 from itsdangerous import Signer
 
 from app.records.values import SIGN_IN_SECONDS, UNKNOWN, Holder, RecordsError
@@ -18,15 +18,24 @@ from app.web.services import services
 
 COOKIE = "eighty"
 INSTRUCTOR_COOKIE = "eighty-teach"
+FORMER_COOKIE = "eighty-was"
+"""Whom this browser's pages were made for before their work was merged at a sign-in."""
+LINK_COOKIE = "eighty-link"
+OWNER_LENGTH = 8
 NO_COOKIES = (
     "Your browser is not keeping this site's cookie, so your work cannot be saved. "
     "Allow cookies for this site, then reload."
 )
-LAPSED = (
-    "Your sign-in has ended, so what you do now is not on your record. Open a new personal link "
-    "in this browser to add it, or sign out under “Your data”."
+_LAPSED = (
+    "Your sign-in has ended, so this was not saved. Open a new personal link, "
+    "or reload to carry on without signing in."
+)
+_SOMEONE_ELSE = (
+    "This page was opened before this browser was signed in or out, so nothing was saved. "
+    "Copy anything that you need, then reload."
 )
 
+_COOKIE_SECONDS = {INSTRUCTOR_COOKIE: SIGN_IN_SECONDS["instructor"], LINK_COOKIE: 60}
 _TOKEN = re.compile(r"[\w-]{32}(\.[\w-]{27})?", re.ASCII)  # A sign-in's token is signed.
 
 
@@ -42,16 +51,19 @@ class Visitor:
     """The request came with our cookie."""
     class_name: str = ""
     lapsed: bool = False
-    """Their sign-in has been ended by someone else."""
+    """Their sign-in has been ended elsewhere. The next page says so, and starts them afresh."""
+    former: str = ""
 
     @cached_property
     def id(self) -> str:
         return services().records.access.digest(self.token) if self.holder is None else self.holder
 
-    @property
-    def warning(self) -> str:
-        """Why their work is not going where they would expect, if it is not."""
-        return NO_COOKIES if not self.returning else LAPSED if self.lapsed else ""
+    @cached_property
+    def owners(self) -> list[str]:
+        """The names that this learner's pages carry. A new page carries the first."""
+        # While the records are away a sign-in has no id, so its token stands in.
+        names = self.id, services().records.access.digest(self.token), self.former
+        return list(dict.fromkeys(name[:OWNER_LENGTH] for name in names if name))
 
 
 def install(app: Flask, settings: Settings) -> None:
@@ -59,8 +71,12 @@ def install(app: Flask, settings: Settings) -> None:
 
     @app.after_request
     def send_cookies(response: Response) -> Response:
+        me = g.get("visitor")
+        is_page = request.method == "GET" and "HX-Request" not in request.headers
+        if me and me.lapsed and is_page and _is_read(response):
+            g.cookies = {COOKIE: me.token, FORMER_COOKIE: ""}
         for name, token in g.get("cookies", {}).items():
-            seconds = SIGN_IN_SECONDS["instructor" if name == INSTRUCTOR_COOKIE else "class"]
+            seconds = _COOKIE_SECONDS.get(name, SIGN_IN_SECONDS["class"])
             response.set_cookie(
                 name,
                 token,
@@ -71,6 +87,10 @@ def install(app: Flask, settings: Settings) -> None:
                 samesite="Lax",
             )
         return response
+
+
+def _is_read(response: Response) -> bool:
+    return response.mimetype == "text/html" and not response.location
 
 
 def visitor() -> Visitor:
@@ -93,14 +113,35 @@ def token(cookie: str = COOKIE) -> str:
     return sent if _TOKEN.fullmatch(sent) else ""
 
 
-def sign_in(holder: Holder, link: str) -> bool:
-    """Make this browser the holder's, under a token that nobody could have planted."""
+def is_owner() -> bool:
+    """Whether the page that posted was made for this learner. A client may name no page."""
+    me, owner = visitor(), request.form.get("_owner", "")
+    return not me.lapsed and (owner in ("", *me.owners) or not me.returning or me.id == UNKNOWN)
+
+
+def require_owner() -> None:
+    """Refuse a post from a page that was made for someone else."""
+    if request.method == "POST" and not is_owner():
+        abort(409, _LAPSED if visitor().lapsed else _SOMEONE_ELSE)
+
+
+def link_holder(link: str) -> Holder | None:
+    """Whose link this is. One that works only once still does for a double click."""
+    access = services().records.access
+    return access.link_holder(link) or access.just_signed_in(_sign_in_token(link))
+
+
+def sign_in(holder: Holder, link: str, keeps_work: bool) -> bool:
+    """Make this browser the holder's. With `keeps_work`, its open pages become theirs too."""
     cookie = INSTRUCTOR_COOKIE if holder.kind == "instructor" else COOKIE
-    fresh = _signer().sign(_new_token()).decode()
+    me, fresh = visitor(), _sign_in_token(link)
     if not services().records.access.sign_in(holder, link, fresh):
         return False
-    _end(cookie)
+    if token(cookie) != fresh:
+        _end(cookie)
     _set_cookie(cookie, fresh)
+    if cookie == COOKIE and holder.id != me.id:
+        _set_cookie(FORMER_COOKIE, me.owners[0] if keeps_work else "")
     return True
 
 
@@ -108,21 +149,47 @@ def sign_out(*cookies: str) -> None:
     for cookie in cookies:
         _end(cookie)
         _set_cookie(cookie, "")
+    _set_cookie(FORMER_COOKIE, "")
+
+
+def pass_new_link(link: str) -> None:
+    """Carry a link over a redirect. In the address it would reach logs and the history."""
+    _set_cookie(LINK_COOKIE, link)
+
+
+def take_new_link() -> str:
+    """The link that was passed on, once, if it is this learner's."""
+    if not (link := token(LINK_COOKIE)):
+        return ""
+    _set_cookie(LINK_COOKIE, "")
+    holder = services().records.access.link_holder(link)
+    return link if holder and holder.id == visitor().id else ""
 
 
 def _recognise(sent: str) -> Visitor:
     if not sent:
         _set_cookie(COOKIE, fresh := _new_token())
         return Visitor(fresh)
-    if "." in sent:
-        try:
-            holder = services().records.access.sign_in_holder(sent)
-        except RecordsError:
-            return Visitor(sent, UNKNOWN, signed_in=_signer().validate(sent), returning=True)
+    former, records = request.cookies.get(FORMER_COOKIE, ""), services().records
+    anonymous = Visitor(sent, returning=True, former=former)
+    if "." not in sent:
+        return anonymous
+    try:
+        holder = records.access.sign_in_holder(sent)
         if holder and holder.kind != "instructor":
-            return Visitor(sent, holder.id, bool(holder.name), holder.name, True, holder.class_name)
-    # Work done after a sign-in has ended is anonymous, and joins the rest at the next sign-in.
-    return Visitor(sent, returning=True, lapsed="." in sent)
+            name, group = holder.name, holder.class_name
+            return Visitor(sent, holder.id, bool(name), name, True, group, former=former)
+        # Records from before format 0002 may hold work that was done after a sign-in had ended.
+        if records.learners.has_work(anonymous.id):
+            return anonymous
+    except RecordsError:
+        return replace(anonymous, holder=UNKNOWN, signed_in=_signer().validate(sent))
+    return Visitor(_new_token(), returning=True, lapsed=True)
+
+
+def _sign_in_token(link: str) -> str:
+    """The same for the same form sent twice, and unknown to anyone who lacks the link."""
+    return _signer().sign(services().records.access.digest(f"{link} {token()}")).decode()
 
 
 def _end(cookie: str) -> None:

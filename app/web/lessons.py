@@ -1,22 +1,36 @@
 """The catalogue and the pages of a lesson. A GET never writes."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import PurePosixPath
+from urllib.parse import urljoin, urlsplit, urlunsplit
 
 from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
+from markupsafe import Markup
+from werkzeug.exceptions import TooManyRequests
 
 from app.content.surroundings import IMAGE_TYPES
 from app.course.lesson import Lesson, Section
 from app.records.values import Progress, RecordsError
 from app.web.actions import perform
-from app.web.errors import is_htmx
-from app.web.identity import visitor
-from app.web.rendering import Renderer, address, standing
+from app.web.errors import as_http, is_htmx
+from app.web.guards import throttle
+from app.web.identity import NO_COOKIES, is_owner, require_owner, visitor
+from app.web.posts import SAVE_ERRORS, Post
+from app.web.rendering import Renderer, address, page_address, standing
 from app.web.services import services
 from app.words import suggest
 
 blueprint = Blueprint("lessons", __name__)
+
+_PAGE_NOTICES = {
+    b"cookies=off": NO_COOKIES,
+    b"saved": "What you typed is saved. To check or run one part, press its own button.",
+}
+_NOT_LEFT = Markup(
+    '{} What you typed is still here. <a href="{}" data-plain>Go on without saving it</a>.'
+)
 
 
 @blueprint.get("/")
@@ -25,7 +39,8 @@ def catalogue() -> str:
     for lesson in services().library.lessons.values():
         progress, banner = _progress(lesson)
         done = sum(standing(section, progress) == "done" for section in lesson.sections)
-        cards.append({"lesson": lesson, "done": done, "started": bool(progress.position)})
+        started = bool(progress.position or progress.tried)
+        cards.append({"lesson": lesson, "done": done, "started": started})
     return render_template("catalogue.html", cards=cards, banner=banner)
 
 
@@ -37,15 +52,15 @@ def resume(lesson_id: str) -> ResponseReturnValue:
     return redirect(address(lesson, place))
 
 
-@blueprint.get("/lessons/<lesson_id>/_all")
-def whole(lesson_id: str) -> str:
+@blueprint.route("/lessons/<lesson_id>/_all", methods=["GET", "POST"])
+def whole(lesson_id: str) -> ResponseReturnValue:
     lesson = _lesson(lesson_id)
+    if "block" in request.args:
+        return perform(lesson, None, request.args["block"])
+    if request.method == "POST":
+        return _leave(lesson, None)
     progress, banner = _progress(lesson, lesson.interactive)
-    renderer = Renderer(lesson, progress)
-    sections = [(section, renderer.blocks(section, {})) for section in lesson.sections]
-    return renderer.render(
-        "lesson/whole.html", sections=sections, banner=banner, owner=visitor().id[:8]
-    )
+    return Renderer(lesson, progress).page(None, {}, banner)
 
 
 @blueprint.get("/lessons/<lesson_id>/files/<path:name>")
@@ -68,31 +83,27 @@ def image(lesson_id: str, name: str) -> ResponseReturnValue:
 def section(lesson_id: str, section_id: str) -> ResponseReturnValue:
     """With `?block=`, an action on that block. Otherwise a GET shows and a POST marks the place."""
     lesson = _lesson(lesson_id)
-    # A visitor without our cookie has no draft to save, and must still be able to turn the page.
-    if "block" in request.args and (visitor().returning or not _is_turning()):
-        return perform(lesson, request.args["block"])
+    if (block_id := request.args.get("block", "")) in lesson.interactive:
+        return perform(lesson, lesson.section_of(block_id), block_id)
+    if request.method == "POST" and section_id not in lesson.positions and not is_htmx():
+        return whole(lesson_id)  # The section has been renamed, and its drafts must still be saved.
     shown = _section(lesson, section_id)
+    if block_id:
+        return perform(lesson, shown, block_id)
     if request.method == "POST":
-        return _mark_place(lesson, shown) if is_htmx() else _turn_page(lesson, shown)
+        return _mark_place(lesson, shown) if is_htmx() else _leave(lesson, shown)
     progress, banner = _progress(lesson, shown.interactive)
     renderer = Renderer(lesson, progress)
-    if is_htmx() and not banner:
-        return renderer.section(shown)
     if is_htmx():
-        abort(503, banner)
-    if visitor().lapsed or request.query_string == b"cookies=off":
-        banner = banner or visitor().warning
-    return renderer.page(shown, renderer.section(shown), banner)
-
-
-def _is_turning() -> bool:
-    return request.mimetype == "application/x-www-form-urlencoded" and "to" in request.form
+        return abort(503, banner) if banner else renderer.section(shown)
+    return renderer.page(shown, {}, banner or _PAGE_NOTICES.get(request.query_string, ""))
 
 
 def _mark_place(lesson: Lesson, shown: Section) -> ResponseReturnValue:
     """Answer with the outline, and with the section too if the page's copy has gone stale."""
-    if visitor().warning:
-        abort(403, visitor().warning)
+    if not visitor().returning:
+        abort(403, NO_COOKIES)
+    require_owner()
     records = services().records
     records.save_position(visitor().id, lesson.id, shown.id)
     renderer = Renderer(lesson, records.progress(visitor().id, lesson.id, shown.interactive))
@@ -100,19 +111,42 @@ def _mark_place(lesson: Lesson, shown: Section) -> ResponseReturnValue:
     return renderer.outline(shown) + (renderer.section(shown) if stale else "")
 
 
-def _turn_page(lesson: Lesson, shown: Section) -> ResponseReturnValue:
-    """Previous and Next without JavaScript."""
-    target = _section(lesson, request.form.get("to", shown.id))
-    url = address(lesson, target.id)
+def _leave(lesson: Lesson, shown: Section | None) -> ResponseReturnValue:
+    """Previous, Next or a link without JavaScript: save the page's drafts, then go on."""
+    post = Post(lesson, shown)
+    url = _destination(lesson, shown)
     if not visitor().returning:
-        return redirect(f"{url}?cookies=off", 303)
+        return redirect(urlsplit(url)._replace(query="cookies=off").geturl(), 303)
+    if post.unsaved():
+        require_owner()
     try:
-        for seen in (shown, target):
-            services().records.save_position(visitor().id, lesson.id, seen.id)
-    except RecordsError as error:
-        renderer = Renderer(lesson, Progress())
-        return renderer.page(target, renderer.section(target), str(error)), 503
+        if post.unsaved():
+            throttle()
+            post.read_progress()
+        post.save_other_blocks()
+    except (*SAVE_ERRORS, TooManyRequests) as raised:
+        error = as_http(raised)
+        notice = _NOT_LEFT.format(error.description, url)
+        return post.render_page({}, notice), error.code or 503
+    # Reading on matters more than the place, and the next page says if the records are away.
+    with suppress(RecordsError):
+        for place in (page_address(lesson, shown), urlsplit(url).path):
+            section_id = place.removeprefix(address(lesson))
+            if section_id in lesson.positions and is_owner():
+                services().records.save_position(visitor().id, lesson.id, section_id)
     return redirect(url, 303)
+
+
+def _destination(lesson: Lesson, shown: Section | None) -> str:
+    """Where the pressed button leads, which is always on this site. Enter leads back here."""
+    here = page_address(lesson, shown)
+    if "to" not in request.form:
+        return f"{here}?saved"
+    try:
+        _, _, path, query, fragment = urlsplit(urljoin(here, request.form["to"]))
+    except ValueError:
+        abort(400, "That button leads to no address.")
+    return urlunsplit(("", "", "/" + path.lstrip("/\\"), query, fragment))
 
 
 def _lesson(lesson_id: str) -> Lesson:

@@ -1,19 +1,20 @@
 """A lesson as HTML. What depends only on the lesson is rendered once per version."""
 
 import zlib
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from flask import current_app, g, request
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from app.blocks.base import Block, Interactive, Saved, View, Visit
+from app.blocks.base import Block, EarlierDraft, Interactive, Saved, View, Visit
 from app.course.lesson import Lesson, Section
 from app.records.values import Progress
 from app.sandbox import Owner
 from app.web.identity import visitor
+from app.web.page_form import as_one_form
 from app.web.services import services
 
 _RENDERED: WeakKeyDictionary[Lesson, dict[Hashable, Markup]] = WeakKeyDictionary()
@@ -30,10 +31,21 @@ class Frame:
     """The stamp of the draft on show."""
     token: int
     """How many attempts came before, so that sending one form twice makes one attempt."""
+    original: str
+    """The fingerprint of the draft's fields, so that an unchanged form can be told."""
+    earlier: Sequence[EarlierDraft]
+    """Those that differ from what is on show."""
+    is_reset: bool
+    """The author's text is on show, and the learner has had a draft."""
 
 
 def address(lesson: Lesson, section_id: str = "") -> str:
     return f"{request.script_root}/lessons/{lesson.id}/{section_id}"
+
+
+def page_address(lesson: Lesson, section: Section | None) -> str:
+    """A section's address, or with None that of the lesson as one page."""
+    return address(lesson, section.id if section else "_all")
 
 
 def standing(section: Section, progress: Progress) -> str:
@@ -69,17 +81,24 @@ class Renderer:
             self._environment.get_template(template).render(variables, lesson=self.lesson)
         )
 
-    def page(self, section: Section, body: Markup, banner: str = "") -> Markup:
-        return self.render(
-            "lesson/page.html",
-            section=section,
-            number=self.lesson.positions[section.id] + 1,
-            header=self._once("header", lambda: self.render("lesson/header.html")),
-            outline=self.outline(section),
-            body=body,
-            banner=banner,
-            owner=visitor().id[:8],
-        )
+    def page(
+        self, section: Section | None, shown: Mapping[str, Markup], banner: str = ""
+    ) -> Markup:
+        """A whole page for a section, or with None for all of the lesson."""
+        if section is None:
+            sections = [(each, self.blocks(each, shown)) for each in self.lesson.sections]
+            html = self.render("lesson/whole.html", sections=sections, banner=banner)
+        else:
+            html = self.render(
+                "lesson/page.html",
+                section=section,
+                number=self.lesson.positions[section.id] + 1,
+                header=self._once("header", lambda: self.render("lesson/header.html")),
+                outline=self.outline(section),
+                body=self.section(section, shown),
+                banner=banner,
+            )
+        return as_one_form(str(html), page_address(self.lesson, section), visitor().owners[0])
 
     def section(self, section: Section, shown: Mapping[str, Markup] | None = None) -> Markup:
         """`shown` holds blocks that an action has rendered already."""
@@ -118,15 +137,22 @@ class Renderer:
         return self._once(id(block), render)
 
     def block(
-        self, block: Interactive, saved: Saved, view: View | None = None, notice: str = ""
+        self,
+        block: Interactive,
+        saved: Saved,
+        view: View | None = None,
+        notice: str = "",
+        unsaved: bool = False,
     ) -> Markup:
-        frame = self.frame(block, saved)
+        """`unsaved` says that the draft on show is not on record, so it must be sent again."""
+        frame = self.frame(block, saved, unsaved)
         view = block.view(saved, frame.visit) if view is None else view
         variables = {**view, "block": block, "frame": frame, "still": self.still}
         inner = self.render(f"blocks/{block.type}.html", **variables)
+        notice = notice and Markup('<p class="notice">{}</p>').format(notice)
         return Markup(
             f'<div class="block block-{block.type}" id="{block.id}" data-block>{inner}'
-            f'<div class="block-notice" role="alert">{escape(notice)}</div></div>'
+            f'<div class="block-notice" role="alert">{notice}</div></div>'
         )
 
     def as_saved(self, block: Interactive) -> Markup:
@@ -138,9 +164,17 @@ class Renderer:
         key = (id(block), services().sandbox.status, g.get("show_keys"))
         return self._once(key, lambda: self.block(block, Saved()))
 
-    def frame(self, block: Interactive, saved: Saved) -> Frame:
+    def frame(self, block: Interactive, saved: Saved, unsaved: bool = False) -> Frame:
         url = f"{address(self.lesson, self.lesson.section_of(block.id).id)}?block={block.id}"
-        return Frame(block, url, visit(self.lesson, block), saved.stamp, saved.attempts)
+        here = visit(self.lesson, block)
+        authors = block.authors_text(saved, here).fingerprint
+        on_show = saved.draft.fingerprint if saved.draft.values else authors
+        earlier = [draft for draft in saved.earlier if draft.fields.fingerprint != on_show]
+        original, is_reset = "" if unsaved else on_show, bool(earlier) and on_show == authors
+        return Frame(block, url, here, saved.stamp, saved.attempts, original, earlier, is_reset)
+
+    def earlier_versions(self, frame: Frame) -> Markup:
+        return self.render("blocks/_earlier.html", frame=frame)
 
     def outline(self, current: Section | None) -> Markup:
         def entry(number: int, section: Section) -> Markup:
@@ -173,7 +207,8 @@ class Renderer:
             facts.append(services().sandbox.status.state)
             for id in section.interactive:
                 saved = progress.saved.get(id) or Saved()
-                facts.append((saved.stamp, saved.state, saved.attempts, saved.passed))
+                kept = [draft.kept for draft in saved.earlier]
+                facts.append((saved.stamp, saved.state, saved.attempts, saved.passed, kept))
         if section is self.lesson.sections[-1]:
             facts += map(sorted, (progress.seen - {section.id}, progress.tried, progress.passed))
         return f"{zlib.crc32(repr(facts).encode()):x}"

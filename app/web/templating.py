@@ -1,6 +1,7 @@
 """What templates can call."""
 
 from collections.abc import Callable, Hashable, MutableMapping, Sequence
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +12,7 @@ from markupsafe import Markup, escape
 from app.content.highlight import highlight
 from app.content.phrase import typeset
 from app.pipeline.display import format_number, format_value
+from app.records.values import MAX_EARLIER_DRAFTS
 from app.web.identity import visitor
 
 
@@ -24,14 +26,21 @@ def install(app: Flask, root: str) -> None:
     app.jinja_environment = _Environment
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.globals.update(root=root, visitor=visitor, preview=None)
+    app.jinja_env.globals["MAX_EARLIER_DRAFTS"] = MAX_EARLIER_DRAFTS
     app.jinja_env.filters.update(
         number=format_number,
         value=format_value,
         highlight=highlight,
         typeset=typeset,
+        utc_time=utc_time,
         for_each=for_each,
         remembered=remembered,
     )
+
+
+def utc_time(seconds: float) -> str:
+    """A time as it reads until a script puts it into the reader's own zone."""
+    return f"{datetime.fromtimestamp(seconds, UTC):%d %b %Y, %H:%M} UTC"
 
 
 def for_each(pattern: str, numbers: Sequence[int], texts: Sequence[str]) -> Markup:

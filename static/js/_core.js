@@ -2,6 +2,13 @@
 const eighty = {
   UNREACHABLE: "The server could not be reached. What you typed is still here; try again in a moment.",
 
+  SLOW: "The server is taking longer than usual. Still waiting…",
+  SLOW_MS: 5000,
+  TIMEOUT_MS: 30000,
+
+  // The names that this learner's pages carry. The server refuses a post under any other.
+  owners: document.body.dataset.owners.split(" "),
+
   on: (type, listener, options) => document.addEventListener(type, listener, options),
 
   shown: (element) => element.dispatchEvent(new Event("eighty:shown", { bubbles: true })),
@@ -20,13 +27,23 @@ const eighty = {
     slot.replaceChildren(...(text ? [notice] : []));
   },
 
+  // Says so while a reply is slow to come. Call the result when it has come.
+  watch(slot) {
+    const timer = setTimeout(eighty.notify, eighty.SLOW_MS, slot, eighty.SLOW);
+    return () => {
+      clearTimeout(timer);
+      if (slot?.textContent === eighty.SLOW) eighty.notify(slot, "");
+    };
+  },
+
   // Our own refusals are plain text. Anything else comes from a proxy that could not reach us.
   reason: (response, text) =>
     response.headers.get("Content-Type")?.startsWith("text/plain") ? text : eighty.UNREACHABLE,
 
   async request(url, options) {
     try {
-      const response = await fetch(url, { headers: { "HX-Request": "true" }, ...options });
+      const signal = AbortSignal.timeout(eighty.TIMEOUT_MS);
+      const response = await fetch(url, { headers: { "HX-Request": "true" }, signal, ...options });
       const text = await response.text();
       return { status: response.status, text, error: response.ok ? "" : eighty.reason(response, text) };
     } catch {
@@ -37,6 +54,7 @@ const eighty = {
   // A post that outlives the page, if it is small enough for the browser to allow that.
   post(url, fields) {
     const body = new URLSearchParams(fields);
+    body.set("_owner", eighty.owners[0]);
     const keepalive = String(body).length < 30000;
     return eighty.writing(url, eighty.request(url, { method: "POST", body, keepalive }));
   },
@@ -70,3 +88,9 @@ eighty.on("DOMContentLoaded", () => eighty.shown(document.body));
   }
   addEventListener("resize", reach);
 }
+
+eighty.on("eighty:shown", ({ target }) => {
+  for (const time of target.querySelectorAll("time")) {
+    time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  }
+});

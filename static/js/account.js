@@ -11,8 +11,6 @@
     forget();
   });
   tabs.onmessage = () => {
-    // Whatever this tab has yet to send would now be saved for the next person.
-    window.fetch = () => new Promise(() => {});
     forget();
     document.body.replaceChildren();
     location.reload();

@@ -21,7 +21,7 @@
   const slot = (block) => block.querySelector(".block-notice");
 
   const isRepeat = (form, body) => {
-    const said = JSON.stringify([...body].filter(([name]) => !["base", "token", "stamp"].includes(name)));
+    const said = JSON.stringify([...body].filter(([name]) => !["base", "original", "token", "stamp"].includes(name)));
     const last = lastSent.get(form);
     lastSent.set(form, { said, at: performance.now() });
     return last?.said === said && performance.now() - last.at < DOUBLE_CLICK_MS && !last.failed;
@@ -41,6 +41,7 @@
     if (ctx.live) request.body.set("action", form.dataset.live);
     const grades = ["check", "submit"].includes(request.body.get("action"));
     if (grades && isRepeat(form, request.body)) return event.preventDefault();
+    if (request.method === "POST") request.body.set("_owner", eighty.owners[0]);
     ctx.order = ++requests;
     ctx.sent = snapshot(ctx.block);
     // Aborting would close the connection and show nothing while a slider moves. Let replaced
@@ -50,10 +51,16 @@
   });
 
   eighty.on("htmx:before:request", ({ detail: { ctx } }) => {
-    if (!ctx.block || ctx.request.method !== "POST") return;
+    if (!ctx.block) return;
+    // An upload shows its own progress.
+    if (!ctx.block.querySelector("[type=file]")) ctx.arrived = eighty.watch(slot(ctx.block));
+    if (ctx.request.method !== "POST") return;
     eighty.writing(ctx.request.action, new Promise((resolve) => (ctx.landed = resolve)));
   });
-  eighty.on("htmx:finally:request", ({ detail: { ctx } }) => ctx.landed?.());
+  eighty.on("htmx:finally:request", ({ detail: { ctx } }) => {
+    ctx.arrived?.();
+    ctx.landed?.();
+  });
 
   eighty.on("htmx:after:request", (event) => {
     const { ctx } = event.detail;
@@ -65,6 +72,7 @@
       return fail(ctx, eighty.reason(ctx.response.raw, ctx.text));
     }
     ctx.editedSince = [...snapshot(ctx.block)].filter(([control, now]) => now !== ctx.sent.get(control));
+    ctx.typedSince = lastEdited.get(ctx.block) >= ctx.order;
     ctx.hadFocus = ctx.block.contains(document.activeElement);
   });
 
@@ -79,7 +87,7 @@
       const wanted = edited.get(control) ?? control[DEFAULTS[name]];
       if (control[name] !== wanted) control[name] = wanted;
     }
-    if (lastEdited.get(block) >= ctx.order) markOutdated(block);
+    if (ctx.typedSince) markOutdated(block);
     eighty.shown(block);
     const news = [...block.querySelectorAll("[data-announce]")].filter((part) => !part.closest(".stale"));
     eighty.announce(news.map((part) => part.textContent).join(" "), ctx.live ? 700 : 60);

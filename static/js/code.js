@@ -9,11 +9,6 @@
     field.dispatchEvent(new Event("input", { bubbles: true }));
   };
 
-  const offerUndo = (holder) => {
-    const [replaced, undo] = holder.closest("form").querySelector(".reset").children;
-    undo.hidden = ["", holder.dataset.firstCode].includes(replaced.value);
-  };
-
   const mount = async (holder) => {
     const { createEditor } = await import(holder.dataset.editor);
     if (!holder.isConnected || editors.has(holder)) return;
@@ -55,10 +50,7 @@
       editor.destroy();
       editors.delete(holder);
     }
-    for (const holder of event.target.querySelectorAll("[data-editor]")) {
-      offerUndo(holder);
-      mount(holder);
-    }
+    event.target.querySelectorAll("[data-editor]").forEach(mount);
     event.target.querySelectorAll("[data-preparing]").forEach(watch);
   });
 
@@ -78,19 +70,13 @@
     }
   });
 
-  // Reset needs no server. Undoing it swaps the two versions, so neither is ever lost.
-  eighty.on("click", (event) => {
-    const button = event.target.closest(".reset button");
-    if (!button) return;
-    event.preventDefault();
-    const holder = button.form.querySelector("[data-editor]");
-    const typed = holder.querySelector("textarea").value;
-    const [replaced, undo, reset] = button.parentNode.children;
-    const code = button === undo ? replaced.value : holder.dataset.firstCode;
-    if (button === undo) reset.focus();
-    else if (code === typed) return;
-    replaced.value = typed;
-    offerUndo(holder);
-    setCode(holder, code);
+  // A reply leaves the editor alone, unless it was asked for other code and nothing was typed since.
+  eighty.on("htmx:before:swap", ({ detail: { ctx, tasks } }) => {
+    const holder = ctx.block?.querySelector("[data-editor]");
+    const { body } = ctx.request ?? {};
+    if (!holder || ctx.typedSince || !(body?.has("restore") || body?.get("action") === "reset")) return;
+    const field = holder.querySelector("textarea");
+    field.value = tasks[0].fragment.querySelector("[data-editor] textarea").value;
+    editors.get(holder)?.show(field.value);
   });
 }

@@ -4,52 +4,58 @@
   const RETRY_MS = 5000;
   const tab = crypto.getRandomValues(new Uint32Array(2)).join("");
   let counter = 0;
+  // By storage key, which names the learner, the block's address and the tab that typed it.
   const unsent = new Map();
   const timers = new Map();
 
   const address = (form) => form.getAttribute("hx-post");
+  const ownKey = (form) => `eighty:${eighty.owners[0]}:${address(form)}:${tab}`;
+  const addressIn = (key) => key.split(":")[2];
   const names = (form) => form.dataset.draft.split(" ");
   const typed = (form) => [...new FormData(form)].filter(([name]) => names(form).includes(name));
   const formAt = (url) => [...document.querySelectorAll("form[data-draft]")].find((form) => address(form) === url);
-  const slotAt = (url) => formAt(url)?.closest("[data-block]").querySelector(".block-notice");
 
   // Storage may be blocked or full. The server's copy is the one that counts.
-  const stored = (url, use) => {
+  const stored = (use) => {
     try {
-      return use(localStorage, `eighty:${document.body.dataset.owner}:${url}`);
+      return use(localStorage);
     } catch {
       return null;
     }
   };
-  const forget = (url) => {
-    unsent.delete(url);
-    clearTimeout(timers.get(url));
-    stored(url, (storage, key) => storage.removeItem(key));
+  const forget = (key, draft) => {
+    if (unsent.get(key) === draft) unsent.delete(key);
+    // The tab that typed it may have typed more since.
+    stored((storage) => JSON.parse(storage.getItem(key))?.stamp === draft.stamp && storage.removeItem(key));
   };
-  const sendLater = (url, wait) => {
-    clearTimeout(timers.get(url));
-    timers.set(url, setTimeout(send, wait, url));
+  const sendLater = (key, wait) => {
+    clearTimeout(timers.get(key));
+    timers.set(key, setTimeout(send, wait, key));
   };
 
-  async function send(url) {
-    const draft = unsent.get(url);
+  async function send(key) {
+    const draft = unsent.get(key);
     if (!draft) return;
-    clearTimeout(timers.get(url));
-    const { stamp, base, fields } = draft;
-    const { status, text, error } = await eighty.post(url, [
-      ...Object.entries({ action: "draft", quiet: "1", stamp, base }),
+    clearTimeout(timers.get(key));
+    const { stamp, base, fields, late } = draft;
+    const { status, text, error } = await eighty.post(addressIn(key), [
+      ...Object.entries({ action: "draft", quiet: 1, stamp, base, ...(late && { late: 1 }) }),
       ...fields,
     ]);
-    if (unsent.get(url) !== draft) return;
-    const slot = slotAt(url);
-    if (status === 409) {
-      if (slot) htmx.swap({ text, target: slot, swap: "innerMorph", sourceElement: slot });
-    } else if (error) {
-      if (!slot?.textContent) eighty.notify(slot, error);
-      if (status === 0 || status === 429 || status >= 500) sendLater(url, RETRY_MS);
+    const slot = formAt(addressIn(key))?.closest("[data-block]").querySelector(".block-notice");
+    if (error) {
+      if (unsent.get(key) !== draft) return;
+      // Its own page may be out of sight, so the warning goes where it will be seen.
+      eighty.notify(slot ?? (key.endsWith(tab) && document.getElementById("_banner")), error);
+      draft.late = true;
+      if (status === 0 || status === 429 || status >= 500) sendLater(key, RETRY_MS);
     } else {
+      forget(key, draft);
       if (slot?.dataset.failed) eighty.notify(slot, "");
-      forget(url);
+      if (slot && text) {
+        await htmx.swap({ text, target: slot, swap: "innerMorph", sourceElement: slot });
+        eighty.shown(slot.parentElement);
+      }
     }
     if (slot) slot.dataset.failed = error ? "yes" : "";
   }
@@ -57,35 +63,32 @@
   eighty.on("input", ({ target }) => {
     const form = target.closest("form[data-draft]");
     if (!form || !names(form).includes(target.name)) return;
-    const url = address(form);
+    const key = ownKey(form);
     const draft = { stamp: `${tab}.${++counter}`, base: form.elements.base.value, fields: typed(form) };
-    unsent.set(url, draft);
-    stored(url, (storage, key) => storage.setItem(key, JSON.stringify(draft)));
-    sendLater(url, PAUSE_MS);
+    unsent.set(key, draft);
+    stored((storage) => storage.setItem(key, JSON.stringify(draft)));
+    sendLater(key, PAUSE_MS);
   });
 
   // An action carries the draft with it.
   eighty.on("htmx:config:request", ({ detail: { ctx } }) => {
-    if (ctx.request.method !== "POST" || !ctx.sourceElement.closest("[data-block]")) return;
-    ctx.request.body.set("stamp", `${tab}.${++counter}`);
-    const url = address(ctx.sourceElement);
-    if (unsent.get(url)?.fields.every(([name]) => ctx.request.body.has(name))) ctx.draft = unsent.get(url);
+    const { sourceElement: form, request } = ctx;
+    if (!form.matches("form[data-draft]")) return;
+    request.body.set("stamp", `${tab}.${++counter}`);
+    ctx.draft = unsent.get(ownKey(form));
+    // Typing may have come back to what the page first showed, and that must be saved too.
+    if (ctx.draft) request.body.delete("original");
   });
   eighty.on("htmx:after:request", ({ detail: { ctx } }) => {
-    const url = ctx.request.action;
-    const kept = ctx.response.raw.ok && !ctx.response.headers.has("Draft-Conflict");
-    if (kept && ctx.draft && ctx.draft === unsent.get(url)) forget(url);
+    const kept = ctx.response.raw.ok && !ctx.response.headers.has("Draft-Unsaved");
+    if (kept && ctx.draft) forget(ownKey(ctx.sourceElement), ctx.draft);
   });
 
   const flush = () => [...unsent.keys()].forEach(send);
   eighty.on("eighty:leaving", flush);
   eighty.on("visibilitychange", () => document.hidden && flush());
   addEventListener("pagehide", flush);
-
-  eighty.on("click", ({ target }) => {
-    const form = target.closest("[data-discard]")?.closest("form");
-    if (form) forget(address(form));
-  });
+  addEventListener("online", flush);
 
   const fill = (form, fields) => {
     const values = new URLSearchParams(fields);
@@ -94,28 +97,38 @@
       const controls = [...form.elements].filter((one) => one.name === name);
       for (const control of controls) {
         if (control.matches("[type=radio],[type=checkbox]")) control.checked = queue.includes(control.value);
-        // A row of hidden fields stands for an order, and each belongs to its own item.
-        else if (control.type !== "hidden" || controls.length === 1) control.value = queue.shift() ?? "";
+        else if (control.type !== "hidden") control.value = queue.shift() ?? "";
       }
     }
+    form.dispatchEvent(new CustomEvent("eighty:filled", { bubbles: true, detail: values }));
   };
 
-  // Put back what never reached the server. This listens first, before an editor reads its field.
+  // Show what has not reached the server, if it carries on from the draft in the form. This listens
+  // first, before an editor reads its field.
   const restore = ({ target }) => {
     if (target.matches("[data-block]")) return;
     for (const form of target.querySelectorAll("form[data-draft]")) {
-      const url = address(form);
-      const draft = unsent.get(url) ?? stored(url, (storage, key) => JSON.parse(storage.getItem(key)));
+      const { base } = form.elements;
+      const [savedBy, savedCount] = base.value.split(".");
+      const [key, draft] =
+        [...unsent].findLast(([key, { stamp, base: from }]) => {
+          const [by, count] = stamp.split(".");
+          const follows = by === savedBy ? +count > +savedCount : by === tab || from === base.value;
+          return follows && addressIn(key) === address(form);
+        }) ?? [];
       if (!draft) continue;
-      if (draft.stamp === form.elements.base.value) {
-        forget(url);
-        continue;
-      }
       fill(form, draft.fields);
-      form.elements.base.value = draft.stamp;
-      unsent.set(url, draft);
-      send(url).then(() => form.dataset.live && !unsent.has(url) && form.requestSubmit());
+      base.value = draft.stamp;
+      if (form.dataset.live) send(key).then(() => unsent.has(key) || form.requestSubmit());
     }
   };
   eighty.on("eighty:shown", restore, true);
+
+  // Send what this learner's other tabs, open or closed, have not been able to.
+  for (const key of stored(Object.keys) ?? []) {
+    const [site, owner] = key.split(":");
+    const draft = site === "eighty" && eighty.owners.includes(owner) && stored((s) => JSON.parse(s.getItem(key)));
+    if (draft) unsent.set(key, { ...draft, late: true });
+  }
+  eighty.on("DOMContentLoaded", flush);
 }

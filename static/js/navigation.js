@@ -67,11 +67,13 @@ eighty.on("DOMContentLoaded", () => {
     if (push) scrolledTo.set(current(), scrollY);
     document.dispatchEvent(new Event("eighty:leaving"));
     document.body.classList.add("moving");
+    const arrived = eighty.watch(banner);
     let reply = await ahead.get(path);
     if (move === moves && (!reply || reply.error)) {
       ahead.set(path, fetchSection(path));
       reply = await ahead.get(path);
     }
+    arrived();
     if (move !== moves) return;
     document.body.classList.remove("moving");
     if (reply.error) {
@@ -98,7 +100,7 @@ eighty.on("DOMContentLoaded", () => {
   eighty.on("click", (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     const button = event.target.closest(".pager button");
-    const link = event.target.closest("a[href]:not([data-discard], [download])");
+    const link = event.target.closest("a[href]:not([download])");
     const path = button ? new URL(button.value, location).pathname : link?.pathname;
     if (!paths().includes(path) || (link && (link.origin !== location.origin || link.search))) return;
     if (link?.hash && path === current()) return;

@@ -1,9 +1,11 @@
+import re
 from urllib.parse import quote
 
 import pytest
 
+from app.records import access
 from tests.classes.scene import Person, text_of
-from tests.support import forms_in
+from tests.support import PageForm, form_of, forms_in
 
 
 def test_a_visit_that_saves_nothing_makes_no_row(app, records):
@@ -116,6 +118,7 @@ def test_revoking_ends_the_link_and_its_sign_ins_but_keeps_the_work(app, teacher
     assert ada.answers() == []
     assert ada.join(teacher.links["Ada"]).status_code == 400
     assert "Bob" in text_of(bob.get("/me/"))
+    ada.get("/")
     ada.answer("7")
     ada.join(teacher.link_for("Ada"))
     assert ada.answers() == ["0.5", "7"]
@@ -194,8 +197,90 @@ def test_a_roster_only_server_admits_learners_and_instructors_alone(app, teacher
     assert stranger.join(teacher.device_link()).status_code == 403
 
 
-def test_a_revoked_learner_is_told_that_their_work_is_off_the_record(teacher):
+def test_a_revoked_learner_is_told_once_and_then_starts_afresh(teacher):
     ada = teacher.learner("Ada")
     teacher.post(f"{teacher.page_of('Ada')}/link/revoke")
-    for response in (ada.answer("0.5"), ada.get("/lessons/demo/questions")):
-        assert "Your sign-in has ended" in response.text
+    refused = ada.answer("0.25", headers={"HX-Request": "true"})
+    assert (refused.status_code, "Your sign-in has ended" in refused.text) == (409, True)
+    assert "Your sign-in has ended" in ada.get("/lessons/demo/").text
+    assert "has ended" not in ada.answer("0.5").text
+    assert ada.answers() == ["0.5"]
+
+
+def test_erasing_on_one_device_gives_the_other_a_fresh_start(app):
+    laptop, phone = Person(app), Person(app)
+    laptop.answer("1")
+    phone.join(laptop.device_link())
+    laptop.post("/me/erase", data={"sure": "on"})
+    assert "starting afresh" in phone.get("/lessons/demo/intro").text
+    assert "has ended" not in phone.get("/lessons/demo/intro").text
+
+
+def owner_of(person):
+    return PageForm(person.get("/lessons/demo/questions").text).value("", "_owner")
+
+
+def test_a_page_made_for_someone_else_saves_nothing(teacher):
+    shared = teacher.learner("Bob")
+    bobs_page = owner_of(shared)
+    shared.join(teacher.links["Ada"])
+    refused = shared.answer("0.5", _owner=bobs_page)
+    assert (refused.status_code, "0.5</textarea>" in refused.text) == (409, True)
+    assert shared.post("/me/link", data={"_owner": bobs_page}).status_code == 409
+    assert teacher.scores() == {"Ada": 0, "Bob": 0, "Cy": 0}
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_an_open_page_follows_its_work_through_a_sign_in(app, teacher, keep):
+    ada = Person(app)
+    page = owner_of(ada)
+    for _ in range(2):
+        ada.join(teacher.links["Ada"], keep)
+    assert ada.answer("0.5", _owner=page).status_code == (200 if keep else 409)
+
+
+def test_a_double_click_signs_the_instructor_in_once(app, records, monkeypatch):
+    link, first = records.access.instructor_link(), Person(app)
+    second, later = (Person(app, cookies=dict(first.cookies)) for _ in range(2))
+    for click in (first, second):
+        assert click.join(link).url.path == "/teach/"
+    assert first.cookies["eighty-teach"] == second.cookies["eighty-teach"]
+    monkeypatch.setattr(access, "REPEAT_SECONDS", 0)
+    assert later.join(link).status_code == 400
+
+
+def test_a_second_device_that_only_opened_hints_costs_no_code_and_no_hints(app, edit_lesson):
+    edit_lesson("[Start with the sum.]", "[One, Two, Three]")
+    laptop, phone = Person(app), Person(app)
+    laptop.act("code", "average", action="hint", code="mine = 1")
+    form = form_of(phone.get("/lessons/demo/code").text, "average")
+    for _ in range(3):
+        phone.post(form.url, data=form.data(action="hint"))
+    phone.join(laptop.device_link())
+    page = laptop.get("/lessons/demo/code").text
+    assert form_of(page, "average").fields["code"] == ["mine = 1"]
+    assert "Hint 3 of 3" in page
+
+
+def test_linking_to_another_record_leaves_the_first_its_work(app):
+    a, phone, c = Person(app), Person(app), Person(app)
+    a.answer("1")
+    c.answer("2")
+    phone.join(a.device_link())
+    phone.join(link := c.device_link())
+    assert (a.answers(), c.answers()) == (["1"], ["1", "2"])
+    a.join(link)
+    assert c.answers() == ["1", "2"]
+
+
+def test_a_private_link_outlives_a_reload_and_a_stale_tab(app):
+    laptop, phone = Person(app), Person(app)
+    laptop.answer("1")
+    made = laptop.post("/me/link")
+    assert made.request.method == "GET"
+    phone.join(re.search(r'id="new-link" value="([^"]+)"', made.text)[1])
+    assert "new-link" not in laptop.get(made.url).text
+    assert laptop.post("/me/link").status_code == 409
+    assert phone.answers() == ["1"]
+    laptop.post("/me/link", data={"replace": ""})
+    assert phone.answers() == []

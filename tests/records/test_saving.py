@@ -12,8 +12,13 @@ from app.settings import Settings
 WRONG, RIGHT = Attempt("0.3", False, "the gap", {"seed": 7}), Attempt("0.33", True)
 
 
-def type_in(records, text, stamp, base=""):
-    draft = DraftWrite(Fields({"code": [text]}), stamp, base)
+def earlier(records):
+    saved = records.progress("ada", "demo", ["q"]).saved["q"]
+    return [draft.fields.get("code") for draft in saved.earlier]
+
+
+def type_in(records, text, stamp, base="", late=False):
+    draft = DraftWrite(Fields({"code": [text]}), stamp, base, late)
     written = records.save("ada", "demo", "q", draft=draft)
     assert records.progress("ada", "demo", ["q"]).saved["q"] == written.saved
     return written.saved.draft.get("code"), written.conflict
@@ -78,11 +83,26 @@ def test_a_late_write_from_the_same_tab_is_dropped_quietly(records):
     assert type_in(records, "older", "a.9") == ("newer", False)
 
 
-def test_a_stale_tab_does_not_overwrite_a_newer_draft(records):
+def test_a_draft_that_the_writer_has_not_seen_becomes_an_earlier_one(records):
     type_in(records, "first", "a.1")
     assert type_in(records, "from b", "b.1", base="a.1") == ("from b", False)
-    assert type_in(records, "stale", "a.2", base="a.1") == ("from b", True)
-    assert type_in(records, "from b", "a.3", base="a.1") == ("from b", False)
+    assert type_in(records, "from a", "a.2", base="a.1") == ("from a", True)
+    assert type_in(records, "more from a", "a.3", base="a.1") == ("more from a", False)
+    assert earlier(records) == ["from b"]
+
+
+def test_a_draft_that_has_waited_gives_way_to_one_saved_meanwhile(records):
+    assert type_in(records, "first", "a.1", late=True) == ("first", False)
+    type_in(records, "from b", "b.1", base="a.1")
+    for _ in range(2):
+        assert type_in(records, "offline", "a.2", base="a.1", late=True) == ("from b", True)
+    assert earlier(records) == ["offline"]
+
+
+def test_the_latest_earlier_drafts_are_kept_up_to_the_stated_number(records):
+    for n in range(25):
+        type_in(records, str(n), f"tab{n}.1")
+    assert earlier(records) == [str(n) for n in range(23, 3, -1)]
 
 
 def test_an_attempt_from_a_stale_tab_still_counts(records):

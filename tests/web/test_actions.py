@@ -1,7 +1,10 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.lessons import Learner, lesson_with, text_of, verdict_in
-from tests.support import form_of, forms_in
+from tests.support import form_of
 
 HTMX = {"HX-Request": "true"}
 BLOCKS = """
@@ -27,19 +30,6 @@ def test_a_form_sent_twice_makes_one_attempt(learner):
     assert learner.progress("q").saved["q"].attempts == 1
 
 
-def test_a_stale_tab_is_shown_the_newer_draft_and_may_then_replace_it(learner):
-    stale = learner.form("e")
-    learner.press("e", "Run", code="print('newer')")
-    page = learner.send(stale, "Run", code="print('older')").text
-    assert "See the newer draft print('newer')" in text_of(page)
-    assert form_of(page, "e").fields["code"] == ["print('older')"]
-    assert learner.form("e").fields["code"] == ["print('newer')"]
-    learner.send(
-        next(form for form in forms_in(page) if "Keep this one" in form.buttons), "Keep this one"
-    )
-    assert learner.form("e").fields["code"] == ["print('older')"]
-
-
 def test_a_deleted_question_gives_a_notice_and_keeps_attempts_and_typing(
     app, learner, write_lesson
 ):
@@ -54,13 +44,15 @@ def test_a_deleted_question_gives_a_notice_and_keeps_attempts_and_typing(
     assert learner.progress("q").saved["q"].attempts == 1
 
 
-def test_a_browser_without_cookies_is_told(app):
+def test_a_browser_without_cookies_is_told_and_nothing_is_stored(app, tmp_path):
     client = app.test_client(use_cookies=False)
     form = form_of(client.get("/lessons/demo/one").text, "q")
     answered = client.post(form.url, data=form.data("Check answer", answer="2")).text
     turned = client.post("/lessons/demo/one", data={"to": "one"}, follow_redirects=True).text
     marked = client.post("/lessons/demo/one", headers=HTMX).text
     assert verdict_in(answered) == "correct"
+    with closing(sqlite3.connect(tmp_path / "data/eighty.db")) as database:
+        assert database.execute("SELECT count(*) FROM attempts").fetchone() == (0,)
     assert all("your work cannot be saved" in page for page in (answered, turned, marked))
 
 
@@ -68,6 +60,7 @@ def test_a_browser_without_cookies_is_told(app):
     ("data", "status", "words"),
     [
         ({"action": "explode"}, 400, "“explode” is not something"),
+        ({"answer": "2"}, 400, "which button was pressed"),
         ({"answer": "1" * 1_000_001}, 413, "at most 1,000,000 bytes"),
         ({"answer": ["1"] * 1001}, 400, "at most 1,000 fields"),
         ({"answer": "1\0"}, 400, "NUL"),

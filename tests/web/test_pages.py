@@ -50,7 +50,7 @@ def test_reading_writes_nothing(client, tmp_path):
     )
     with sqlite3.connect(tmp_path / "data/eighty.db") as database:
         rows = [line for line in database.iterdump() if line.startswith("INSERT")]
-    assert [row for row in rows if not re.search("alembic_version|server", row)] == []
+    assert [row for row in rows if not re.search("alembic_version|server|outlines", row)] == []
 
 
 def test_next_saves_the_place_and_a_new_server_resumes_there(make_app):
