@@ -11,6 +11,7 @@ import pytest
 
 from tests.browser.helpers import LESSON, SOLUTIONS
 from tests.lessons import verdict_in
+from tests.records.databases import find_program
 from tests.support import PROJECT, form_of, running_server
 
 UV = os.environ.get("UV") or shutil.which("uv")
@@ -38,7 +39,7 @@ def as_git_url(source):
     shutil.copytree(source, repository := source.with_name("repository"))
     author = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
     for step in (["init"], ["add", "."], [*author, "commit", "--no-gpg-sign", "-m", "Test"]):
-        run("git", *step, cwd=repository)
+        run(find_program("git"), *step, cwd=repository)
     return f"git+{repository.as_uri()}"
 
 
