@@ -10,32 +10,28 @@ import socket
 import sys
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
+from functools import partial
 from typing import Any, cast
 from urllib.parse import unquote
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
-from aiohttp import StreamReader, web
+from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from werkzeug.exceptions import BadRequest, RequestTimeout
 
 from app.web.bodies import CUT_OFF, Body
+from app.web.connections import STALL_SECONDS, Connection
 
-STALL_SECONDS = 30
-"""How long a client may take over a request's headers, or be silent in a transfer."""
-SLOWEST_RATE = 1000
-"""Bytes a second. A body that trickles in more slowly counts as stalled."""
 PIECE_BYTES = 65536
-"""A client must read this much of a response within `STALL_SECONDS`."""
+"""A client must read this much of a response at a time, or it counts as stalled."""
 STOP_SECONDS = 30
 """How long a stopping server waits for the requests in hand."""
-LINGER_SECONDS = 5
-"""How long a client that has stopped sending for good is given to read its answer."""
 BACKLOG = 4096
 
 STALLED = "The request stopped arriving, so nothing was done. Send it again."
 
-_CLIENT_ERRORS = (ConnectionError, HttpProcessingError, web.RequestPayloadError)
+_CLIENT_ERRORS = (ConnectionError, EOFError, HttpProcessingError, web.RequestPayloadError)
 
 log = logging.getLogger(__name__)
 # aiohttp logs a traceback for each malformed request, although it has answered it with a 400.
@@ -50,10 +46,10 @@ async def serving(
     loop = asyncio.get_running_loop()
     loop.set_exception_handler(_report)
     pool = ThreadPoolExecutor(threads, "request")
-    handler = _Handler(app, pool)
     server = web.Server(
-        handler.respond,
+        partial(_respond, app, pool),
         keepalive_timeout=STALL_SECONDS,  # It also runs while the headers are incomplete.
+        lingering_time=STALL_SECONDS,  # A browser reads a refusal only after it has sent all.
         max_line_size=65536,
         max_field_size=32768,  # Every app on localhost shares one Cookie header.
         auto_decompress=False,
@@ -62,151 +58,76 @@ async def serving(
     )
     runner = web.ServerRunner(server, shutdown_timeout=STOP_SECONDS)
     await runner.setup()
-    accepting = await loop.create_server(lambda: _Connection(server()), sock=listener)
+    connections: set[Connection] = set()
+    accepting = await loop.create_server(lambda: Connection(server(), connections), sock=listener)
     listener.listen(BACKLOG)
     try:
         yield
     finally:
         accepting.close()
-        handler.stop_waiting_for_clients()
+        for connection in connections:
+            connection.hurry()
         await runner.cleanup()
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-class _Handler:
-    def __init__(self, app: WSGIApplication, pool: ThreadPoolExecutor) -> None:
-        self._app = app
-        self._pool = pool
-        self._waits: set[asyncio.Timeout] = set()
-        self._stopping = False
-
-    @property
-    def _patience(self) -> float:
-        return 1 if self._stopping else STALL_SECONDS
-
-    async def respond(self, request: web.BaseRequest) -> web.StreamResponse:
-        if (transport := request.transport) is None:
-            return web.Response(status=400)  # The client has left already.
-        environ = _environ(request)
-        body = Body(environ)
-        try:
-            if request.body_exists:
-                await self._receive(request, transport, body)
-            body.finish()
-            loop = asyncio.get_running_loop()
-            status, headers, content = await loop.run_in_executor(self._pool, self._call, environ)
-        finally:
-            body.close()
-        response = web.Response(status=status, headers=[*headers, ("Server", "Eighty")])
-        if body.refusal:
-            response.force_close()
-        try:
-            await self._send(request, response, content)
-        except (TimeoutError, ConnectionError):
-            transport.abort()  # Closing would wait for the client to read the rest.
-        return response
-
-    def stop_waiting_for_clients(self) -> None:
-        self._stopping = True
-        for wait in self._waits:
-            if not wait.expired():
-                wait.reschedule(asyncio.get_running_loop().time() + self._patience)
-
-    async def _receive(
-        self, request: web.BaseRequest, transport: asyncio.Transport, body: Body
-    ) -> None:
-        cast(_Connection, transport.get_protocol()).expect(request.content)
-        if request.headers.get("Expect", "").lower() == "100-continue" and not body.refusal:
-            transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-        clock = asyncio.get_running_loop().time
-        deadline = clock() + self._patience
-        try:
-            while not body.refusal and not request.content.at_eof():
-                async with self._waiting(deadline - clock()):
-                    piece = await request.content.readany()
-                body.add(piece)
-                deadline = min(deadline + len(piece) / SLOWEST_RATE, clock() + self._patience)
-        except TimeoutError:
-            body.refusal = RequestTimeout(STALLED)
-        except _CLIENT_ERRORS:
-            body.refusal = BadRequest(CUT_OFF)
-
-    def _call(self, environ: WSGIEnvironment) -> tuple[int, list[tuple[str, str]], bytes]:
-        started: list[Any] = []
-        pieces: list[bytes] = []
-
-        def start(status: str, headers: list[tuple[str, str]], *_: Any) -> Callable[[bytes], None]:
-            started[:] = int(status[:3]), headers
-            return pieces.append
-
-        result = self._app(environ, start)
-        try:
-            pieces.extend(result)
-        finally:
-            if hasattr(result, "close"):
-                result.close()
-        return started[0], started[1], b"".join(pieces)
-
-    async def _send(self, request: web.BaseRequest, response: web.Response, content: bytes) -> None:
-        response.headers.setdefault("Content-Length", str(len(content)))
-        await response.prepare(request)
-        for start in range(0, len(content), PIECE_BYTES):
-            async with self._waiting(self._patience):
-                await response.write(content[start : start + PIECE_BYTES])
-                await request.writer.drain()
-        async with self._waiting(self._patience):
-            await response.write_eof()
-
-    @asynccontextmanager
-    async def _waiting(self, seconds: float) -> AsyncIterator[None]:
-        """A timeout that `stop_waiting_for_clients` can bring forward."""
-        async with asyncio.timeout(seconds) as wait:
-            self._waits.add(wait)
-            try:
-                yield
-            finally:
-                self._waits.remove(wait)
+async def _respond(
+    app: WSGIApplication, pool: ThreadPoolExecutor, request: web.BaseRequest
+) -> web.StreamResponse:
+    if (transport := request.transport) is None:
+        return web.Response(status=400)  # The client has gone.
+    connection, environ = cast(Connection, transport.get_protocol()), _environ(request)
+    with closing(Body(environ)) as body:
+        if request.body_exists:
+            connection.watch_body(request.content)
+            if request.headers.get("Expect", "").lower() == "100-continue" and not body.refusal:
+                transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            await _receive(request, body)
+        body.finish()
+        loop = asyncio.get_running_loop()
+        status, headers, content = await loop.run_in_executor(pool, _call, app, environ)
+    connection.owes_answer = False
+    headers.append(("Server", "Eighty"))
+    sent = content if len(content) <= PIECE_BYTES else _in_pieces(content)
+    response = web.Response(status=status, headers=headers, body=sent)
+    if body.refusal:
+        response.force_close()
+    return response
 
 
-class _Connection(asyncio.Protocol):
-    """Passes a connection's events to aiohttp, but keeps it open when the client stops sending.
+async def _receive(request: web.BaseRequest, body: Body) -> None:
+    try:
+        while not body.refusal and (piece := await request.content.readany()):
+            body.add(piece)
+    except TimeoutError:
+        body.refusal = RequestTimeout(STALLED)
+    except _CLIENT_ERRORS:
+        body.refusal = BadRequest(CUT_OFF)
 
-    aiohttp would close it at once, and a client whose request was cut off would get no answer.
-    """
 
-    def __init__(self, http: asyncio.Protocol) -> None:
-        self._http = http
-        self._body: StreamReader | None = None
-        self._ended = False
+def _call(
+    app: WSGIApplication, environ: WSGIEnvironment
+) -> tuple[int, list[tuple[str, str]], bytes]:
+    started: list[Any] = []
+    pieces: list[bytes] = []
 
-    def expect(self, body: StreamReader | None) -> None:
-        self._body = body
-        if self._ended and body is not None and not body.is_eof():
-            body.set_exception(ConnectionResetError())
+    def start(status: str, headers: list[tuple[str, str]], *_: Any) -> Callable[[bytes], None]:
+        started[:] = int(status[:3]), headers
+        return pieces.append
 
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.Transport, transport)
-        # With no buffer to hide in, unsent bytes always keep a handler waiting, under its timeout.
-        self._transport.set_write_buffer_limits(0)
-        self._http.connection_made(transport)
+    result = app(environ, start)
+    try:
+        pieces.extend(result)
+    finally:
+        if hasattr(result, "close"):
+            result.close()
+    return started[0], started[1], b"".join(pieces)
 
-    def eof_received(self) -> bool:
-        self._ended = True
-        self.expect(self._body)
-        asyncio.get_running_loop().call_later(LINGER_SECONDS, self._transport.abort)
-        return True
 
-    def data_received(self, data: bytes) -> None:
-        self._http.data_received(data)
-
-    def pause_writing(self) -> None:
-        self._http.pause_writing()
-
-    def resume_writing(self) -> None:
-        self._http.resume_writing()
-
-    def connection_lost(self, error: Exception | None) -> None:
-        self._http.connection_lost(error)
+async def _in_pieces(content: bytes) -> AsyncIterator[bytes]:
+    """Each piece has its own deadline, so a slow reader can take a large file."""
+    for start in range(0, len(content), PIECE_BYTES):
+        yield content[start : start + PIECE_BYTES]
 
 
 def _environ(request: web.BaseRequest) -> WSGIEnvironment:

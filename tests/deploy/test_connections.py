@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import select
 import socket
 import threading
 from concurrent.futures import Future
@@ -11,7 +12,7 @@ from http.client import HTTPResponse
 import httpx
 import pytest
 
-from app.web import bodies, gateway
+from app.web import bodies, connections, gateway
 from tests.classes.scene import Person
 from tests.support import wait_until
 
@@ -125,12 +126,23 @@ def test_stalled_uploads_and_readers_hold_no_thread(start, connect):
 
 
 def test_a_stalled_upload_gets_408(start, app, connect, monkeypatch):
-    client = connect(start(app), b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
-    reply_to(client)  # Only now, so that the time for the headers stays long.
-    monkeypatch.setattr(gateway, "STALL_SECONDS", 0.05)
-    client.sendall(post(ANSWER, "Content-Length: 20", body=b"answer=0.5"))
+    monkeypatch.setattr(connections, "STALL_SECONDS", 0.05)
+    client = connect(start(app), post(ANSWER, "Content-Length: 20", body=b"answer=0.5"))
     status, page = reply_to(client)
     assert (status, "stopped arriving" in page) == (408, True)
+
+
+def test_an_upload_that_trickles_gets_408(start, app, connect, monkeypatch):
+    monkeypatch.setattr(connections, "STALL_SECONDS", 0.3)
+    client = connect(start(app), post(ANSWER, "Content-Length: 100000"))
+    wait_until(lambda: client.send(b"x") and select.select([client], [], [], 0)[0])
+    assert client.recv(12) == b"HTTP/1.1 408"
+
+
+def test_a_large_response_arrives_whole(start):
+    assert httpx.get(
+        f"http://127.0.0.1:{start(large_file)}/large", trust_env=False
+    ).content == bytes(LARGE)
 
 
 @pytest.mark.parametrize("sent", [b"", b"GET / HTTP/1.1\r\nHost: loc"])
@@ -140,10 +152,8 @@ def test_a_client_that_never_ends_its_headers_is_dropped(start, connect, monkeyp
 
 
 def test_a_client_that_does_not_read_is_dropped(start, connect, monkeypatch):
-    client = connect(start(large_file), b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
-    reply_to(client)
-    monkeypatch.setattr(gateway, "STALL_SECONDS", 0.05)
-    client.sendall(b"GET /large HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    monkeypatch.setattr(connections, "STALL_SECONDS", 0.05)
+    client = connect(start(large_file), b"GET /large HTTP/1.1\r\nHost: localhost\r\n\r\n")
     with pytest.raises(ConnectionError):
         wait_until(lambda: client.sendall(b"\r\n"))
 
