@@ -9,7 +9,8 @@ from pydantic import model_validator
 from app.blocks.base import Fields, View, Visit, register
 from app.blocks.figure import Figure, address, next_seed, seed_of
 from app.calibration.binomial import binomial_pmf, wilson
-from app.content.model import Problem, Text, refuse
+from app.content.model import Problem, refuse
+from app.content.phrase import Phrase, join
 from app.content.prose import Prose
 from app.content.values import Value
 from app.figures.diagram import interval
@@ -34,9 +35,9 @@ class Chance(Figure):
     """How many were in the observed group."""
     positives: Value
     """How many of them turned out positive."""
-    members: Text = "cases"
+    members: Phrase = "cases"
     """What a group is made of, in the plural."""
-    event: Text = "positives"
+    event: Phrase = "positives"
     """What the positive outcomes are called, in the plural."""
     explanation: Prose | None = None
     """Shown after the thousand groups, and never sent before."""
@@ -61,7 +62,7 @@ class Chance(Figure):
         question = {
             "probability": p,
             "first_size": first_size,
-            "first_result": _result(first_positives, at_most),
+            "first_events": self._events(first_positives, at_most),
             "typed": fields.get("guess")[:40],
             "runs": 0,
         }
@@ -95,6 +96,7 @@ class Chance(Figure):
             "largest": largest,
             "positives": positives,
             "result": _result(positives, at_most),
+            "events": self._events(positives, at_most),
             "address": address(guess=question["typed"], size=size, runs=runs, seed=seed),
         }
         if not many:
@@ -113,6 +115,12 @@ class Chance(Figure):
             "covers": bool(low <= p <= high),
             "rows": [(k, tally[k], format_percent(exact[k])) for k in possible],
         }
+
+    def _events(self, positives: int, at_most: bool) -> str:
+        """Only the plural of the event is known, so 1 needs a phrase that can take it."""
+        if positives == 1:
+            return join("1 or fewer " if at_most else "1 or more ", self.event)
+        return join(_result(positives, at_most), " ", self.event)
 
 
 def _one_number(field: Value) -> float:

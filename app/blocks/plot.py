@@ -8,17 +8,19 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from app.blocks.base import Block, register
-from app.content.model import Model, Problem, Text, Tone, refuse
+from app.content.model import Model, Problem, Tone, refuse
+from app.content.phrase import Phrase
 from app.content.prose import Line
 from app.content.values import Value
 from app.figures import series as drawing
 from app.figures.chart import Chart
+from app.words import plural
 
 MAX_POINTS = 1000
 MAX_CATEGORIES = 30
 LARGEST = 1e100
 
-AxisLabel = Annotated[Text, Field(max_length=36)]
+AxisLabel = Annotated[Phrase, Field(max_length=36)]
 
 
 class Series(Model):
@@ -28,7 +30,7 @@ class Series(Model):
     """An expression for the positions. Without it they are 0, 1, 2 and so on."""
     y: Value
     """An expression for the values."""
-    label: Text | None = None
+    label: Phrase | None = None
     """Its name in the legend and the table."""
     tone: Tone = ""
     """The colour of probabilities or of outcomes, if it shows one of them."""
@@ -47,7 +49,7 @@ class Plot(Block):
     """The name of the horizontal axis, or of the categories."""
     y_label: AxisLabel = "y"
     """The name of the values."""
-    categories: Annotated[tuple[Text, ...], Field(max_length=MAX_CATEGORIES)] = ()
+    categories: Annotated[tuple[Phrase, ...], Field(max_length=MAX_CATEGORIES)] = ()
     """Names in place of `x`, for bars. The bars then lie on their side."""
     description: Line | None = None
     """What the plot shows, in words. Without one, each series' extremes are given."""
@@ -73,7 +75,7 @@ class Plot(Block):
                 yield name, f"This has {len(values):,} values; at most {MAX_POINTS:,} are drawn."
             elif len(values) != length:
                 other = "“categories”" if self.categories else "“y”"
-                yield name, f"This has {len(values)} values, but {other} has {length}."
+                yield name, f"This has {plural(len(values), 'value')}, but {other} has {length}."
             elif not (drawable := np.abs(values.astype(float)) < LARGEST).all():
                 at = int(drawable.argmin())
                 yield name, f"The value at index {at} is {values[at]}, which cannot be drawn."

@@ -7,12 +7,12 @@ from pydantic import Field
 from app.blocks.base import Fields, View, Visit, register
 from app.blocks.figure import MOST_BINS, BinCount, Figure, Predictions, address, chosen_bins
 from app.calibration.bins import DEFAULT_BINS, Strategy, reliability
-from app.content.model import Text
+from app.content.phrase import Phrase
 from app.figures.diagram import bin_rows, describe, diagram
 
 
 class LabelledPredictions(Predictions):
-    label: Text
+    label: Phrase
     """Their name on the switch."""
 
 
@@ -25,7 +25,7 @@ class Reliability(Predictions, Figure):
     """How many bins to begin with."""
     strategy: Strategy = "width"
     """Whether to begin with bins of equal width or of equal count."""
-    label: Text = "All"
+    label: Phrase = "All"
     """The name of these predictions, when there are `others`."""
     others: Annotated[tuple[LabelledPredictions, ...], Field(max_length=7)] = ()
     """Other models or subgroups, for the learner to switch to."""

@@ -27,12 +27,17 @@ def unit_axis(label: str = "", tone: Tone = "muted", steps: int = 5) -> Axis:
     return Axis(0, 1, ticks, label, tone)
 
 
-def fitted_axis(low: float, high: float, label: str = "", *, widen: bool = True) -> Axis:
-    """An axis that covers low to high, with round ticks; `widen` makes it end on them."""
+def fitted_axis(
+    low: float, high: float, label: str = "", *, widen: bool = True, whole: bool = False
+) -> Axis:
+    """An axis that covers low to high, with round ticks.
+
+    `widen` makes it end on ticks. `whole` keeps them to whole numbers, for years and counts.
+    """
     if high - low <= 1e-12 * max(abs(low), abs(high), 1e-280):
         margin = abs(low) / 2 or 1
         low, high = low - margin * bool(low), high + margin
-    step = round_step((high - low) / 5)
+    step = round_step(max((high - low) / 5, float(whole)))
     first, last = low / step, high / step
     if widen:
         numbers = range(math.floor(first + 1e-9), math.ceil(last - 1e-9) + 1)

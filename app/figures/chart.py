@@ -7,6 +7,7 @@ from html import escape
 
 from markupsafe import Markup
 
+from app.content.phrase import join, typeset
 from app.figures.axes import Axis
 from app.figures.marks import COLOURS, Area, ByWidth, Label, Labels, Mark, Rules
 
@@ -54,27 +55,39 @@ class Chart:
             f"{legend(self.legend)}</div>"
         )
 
-    def standalone(self, title: str, notes: Sequence[str] = ()) -> str:
-        """An SVG file that needs no style sheet, with a title, the legend and notes."""
+    def standalone(
+        self,
+        title: str,
+        notes: Sequence[str] = (),
+        panels: Sequence[tuple[Sequence[str], "Chart"]] = (),
+    ) -> str:
+        """An SVG file that needs no style sheet, with a title, the legend and notes.
+
+        Below those come the panels, two to a row: small square charts, each under its captions.
+        """
         width, edge = 440, 24
-        top, right, bottom, left = self._margins()
+        top, right, _, left = self._margins()
         parts, y = [], edge
 
-        def write(text: str, x: int, size: int, style: str) -> None:
+        def write(text: str, x: int, size: int, style: str, room: int = width + left) -> None:
             nonlocal y
-            for line in textwrap.wrap(text, int((width + left) / (size * DIGIT))):
+            for line in textwrap.wrap(text, int(room / (size * DIGIT))):
                 y += round(size * 1.4)
                 parts.append(
                     f'<text x="{x}" y="{y}" font-size="{size}" {style}>{escape(line)}</text>'
                 )
 
+        def draw(chart: Chart, x: int, size: int) -> None:
+            nonlocal y
+            parts.append(
+                f'<svg x="{x}" y="{y}" width="{size}" height="{chart.height or size}" '
+                f'overflow="visible">{chart._drawing()}</svg>'
+            )
+            y += (chart.height or size) + chart._margins()[2]
+
         write(title, edge, 16, f'font-weight="600" fill="{COLOURS["ink"]}"')
         y += top + 12
-        parts.append(
-            f'<svg x="{edge + left}" y="{y}" width="{width}" height="{self.height or width}" '
-            f'overflow="visible">{self._drawing()}</svg>'
-        )
-        y += (self.height or width) + bottom
+        draw(self, edge + left, width)
         for key in self.legend:
             parts.append(key.swatch(f'x="{edge}" y="{y + 6}" '))
             write(key.text, edge + 28, 12, f'fill="{COLOURS["ink"]}"')
@@ -82,6 +95,18 @@ class Chart:
         y += 4
         for note in notes:
             write(note, edge, 12, f'fill="{COLOURS["muted"]}"')
+        size = (width - 2 * left) // 2
+        for first in range(0, len(panels), 2):
+            pair = list(zip(panels[first : first + 2], (0, width - size), strict=False))
+            start = end = y + 12
+            for (captions, _), x in pair:
+                y = start
+                for caption in captions:
+                    write(caption, edge + left + x, 12, f'fill="{COLOURS["ink"]}"', size + left)
+                end = max(end, y + 12)
+            for (_, chart), x in pair:
+                y = end
+                draw(chart, edge + left + x, size)
         whole = (width + left + right + 2 * edge, y + edge)
         return (
             '<svg xmlns="http://www.w3.org/2000/svg" role="img" '
@@ -115,17 +140,17 @@ class Chart:
             Labels([Label(x.low, v, text, -8, 4) for v, text in y.ticks], anchor="end"),
         ]
         if x.label:
-            name = Label(x.high, y.low, f"{x.label} →", dy=37 if x.ticks else 19)
+            name = Label(x.high, y.low, join(x.label, " →"), dy=37 if x.ticks else 19)
             guides.append(Labels([name], x.tone, "end", size=13, bold=True))
         if y.label:
-            name = Label(x.low, y.high, f"↑ {y.label}", -self._margins()[3], -17)
+            name = Label(x.low, y.high, join("↑ ", y.label), -self._margins()[3], -17)
             guides.append(Labels([name], y.tone, "start", size=13, bold=True))
         area = Area(x, y)
         return "".join(mark.draw(area) for mark in (*guides, *self.marks))
 
 
 def legend(keys: Sequence[Key]) -> Markup:
-    items = "".join(f"<li>{key.swatch()}{escape(key.text)}</li>" for key in keys)
+    items = "".join(f"<li>{key.swatch()}<span>{typeset(key.text)}</span></li>" for key in keys)
     return Markup(f'<ul class="legend">{items}</ul>' if keys else "")
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import Literal, Protocol
 
+from app.content.phrase import TextWithMaths
 from app.figures.axes import Axis, Tone
 
 Point = tuple[float, float]
@@ -177,11 +178,17 @@ class Labels:
 
     def draw(self, area: Area) -> str:
         style = f'fill="currentColor" text-anchor="{self.anchor}" font-size="{self.size}"'
-        texts = (
-            f'<text {area.at(at.x, at.y)} dx="{at.dx:g}" dy="{at.dy:g}">{escape(at.text)}</text>'
-            for at in self.labels
-        )
+        texts = (self._text(label, area.at(label.x, label.y)) for label in self.labels)
         return group(self.tone, style + ' font-weight="600"' * self.bold, texts)
+
+    def _text(self, label: Label, place: str) -> str:
+        if not isinstance(label.text, TextWithMaths):
+            return f'<text {place} dx="{label.dx:g}" dy="{label.dy:g}">{escape(label.text)}</text>'
+        return (
+            f'<foreignObject {place} width="1" height="1" class="typeset-label {self.anchor}" '
+            f'transform="translate({label.dx:g} {label.dy:g})">'
+            f"<div><span>{label.text.html}</span></div></foreignObject>"
+        )
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from app.calibration.inputs import Floats
-from app.figures.axes import Axis, Tone, fitted_axis
+from app.content.phrase import join
+from app.figures.axes import Tone, fitted_axis
 from app.figures.bars import Bar, bar_chart
 from app.figures.chart import Chart, Key
 from app.figures.marks import Bars, Curve, Dot, Dots, Fill, Mark, Rules, Shape
@@ -49,7 +50,7 @@ def category_plot(
 ) -> Chart:
     bars = [
         Bar(
-            f"{name}, {trace.label}" if len(traces) > 1 else name,
+            join(name, ", ", trace.label) if len(traces) > 1 else name,
             trace.y[row],
             format_number(trace.y[row]),
             trace.tone,
@@ -63,6 +64,7 @@ def category_plot(
 
 def xy_plot(traces: Sequence[Trace], x_label: str, y_label: str, description: str) -> Chart:
     xs, ys = np.concatenate([t.x for t in traces]), np.concatenate([t.y for t in traces])
+    whole_x, whole_y = not np.any(xs % 1), not np.any(ys % 1)
     bar_xs = [trace.x for trace in traces if trace.kind == "bars"]
     gaps = np.diff(np.unique(np.concatenate(bar_xs))) if bar_xs else np.empty(0)
     slot = float(gaps.min()) if len(gaps) else 1
@@ -70,10 +72,10 @@ def xy_plot(traces: Sequence[Trace], x_label: str, y_label: str, description: st
         # A bar's length is its value, so the axis must hold 0.
         xs = np.concatenate([xs, *(x + side * slot * 0.6 for x in bar_xs for side in (-1, 1))])
         ys = np.append(ys, 0)
-    x = fitted_axis(xs.min(), xs.max(), x_label, widen=all(t.kind == "scatter" for t in traces))
-    y = fitted_axis(ys.min(), ys.max(), y_label)
-    if bar_xs and not np.any(np.concatenate(bar_xs) % 1):
-        x = Axis(x.low, x.high, tuple(tick for tick in x.ticks if not tick[0] % 1), x_label)
+    whole_x = whole_x or bool(bar_xs and not np.any(np.concatenate(bar_xs) % 1))
+    widen = all(trace.kind == "scatter" for trace in traces)
+    x = fitted_axis(xs.min(), xs.max(), x_label, widen=widen, whole=whole_x)
+    y = fitted_axis(ys.min(), ys.max(), y_label, whole=whole_y)
 
     marks: list[Mark] = (
         [Rules([((x.low, 0), (x.high, 0))], "muted", 1)] if y.low <= 0 <= y.high else []

@@ -9,6 +9,7 @@ from app.calibration.inputs import Floats, Ints
 from app.figures.axes import Axis, fitted_axis, round_step
 from app.figures.chart import Chart, Key
 from app.figures.marks import Bars, Dot, Dots, Fill
+from app.words import plural
 
 PER_ROW = 10
 
@@ -60,7 +61,7 @@ def simulation_chart(
             Dots(marks, "probability", "diamond", "ringed"),
         ],
         f"Histogram of {groups:,} simulated groups of {size}. The commonest number of {event} is "
-        f"{tally.argmax()}, and {tally[counted].sum()} groups have {result}.",
+        f"{tally.argmax()}, and it is {result} in {plural(int(tally[counted].sum()), 'group')}.",
         height=200,
         legend=[
             Key(_capital(result), [Bars(swatch, "outcome")]),

@@ -101,6 +101,14 @@ def test_a_larger_group_keeps_the_observed_share(viewer):
     assert "excludes 0.8" in page
 
 
+def test_one_event_is_not_put_in_the_plural(viewer):
+    page = text_of(
+        viewer(CHANCE.replace("positives: 2", "positives: 1")).show(guess="5", runs=1000)
+    )
+    assert page.count("1 or fewer positives") == 2
+    assert "1 positives" not in page
+
+
 def test_a_result_above_the_expectation_asks_for_the_upper_tail(viewer):
     page = viewer(CHANCE.replace("0.8", "0.2")).show(guess="5", action="many")
     assert "at least 2 positives; the exact chance is 18.08%" in text_of(page)

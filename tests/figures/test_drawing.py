@@ -11,6 +11,7 @@ from app.calibration.bins import reliability
 from app.figures.axes import fitted_axis
 from app.figures.bars import Bar, bar_chart
 from app.figures.diagram import bin_rows, describe, diagram
+from app.figures.series import Trace, xy_plot
 from app.pipeline.display import format_fixed, format_percent
 
 BINS = reliability([0.1, 0.8, 0.8, 0.8, 0.8], [0, 1, 0, 1, 0], 4)
@@ -92,3 +93,18 @@ def test_an_axis_covers_its_values_with_distinct_ticks(a, b):
     assert -0.001 <= axis.percent(low) <= axis.percent(high) <= 100.001
     labels = [label for _, label in axis.ticks]
     assert 2 <= len(set(labels)) == len(labels) <= 8
+
+
+def test_years_and_counts_tick_at_whole_numbers():
+    trace = Trace("line", "Wins", "ink", np.array([2001.0, 2002, 2003]), np.array([0.0, 2, 1]))
+    chart = xy_plot([trace], "Year", "Wins", "")
+    assert [label for _, label in chart.x.ticks] == ["2001", "2002", "2003"]
+    assert [label for _, label in chart.y.ticks] == ["0", "1", "2"]
+
+
+def test_long_names_are_wrapped_and_never_cut():
+    names = [f"Patients who were admitted through the emergency ward in {year}" for year in (1, 2)]
+    chart = parsed(bar_chart([Bar(name, 1, "1") for name in names], ""))
+    lines = [text.text for text in chart.iter("text")][:-2]
+    assert " ".join(lines) == " ".join(names)
+    assert max(map(len, lines)) <= 36
