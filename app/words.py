@@ -1,11 +1,23 @@
 """Small pieces of messages."""
 
 import difflib
+import re
 from collections.abc import Collection
 
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def natural_order(text: str) -> list[tuple[int, float, str]]:
+    """A key for sorting that puts 2 before 10, also inside text, and ignores letter case."""
+    parts = re.findall(r"((?:^-)?[0-9]+(?:\.[0-9]+)?)|([^0-9]+)", text.casefold())
+    return [(0, float(number), "") if number else (1, 0, words) for number, words in parts]
+
+
+def spreadsheet_text(cell: str) -> str:
+    """A spreadsheet runs a cell that begins like a formula, even in quotes."""
+    return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@＝＋－＠")) else cell
 
 
 def suggest(word: str, known: Collection[str], otherwise: str) -> str:

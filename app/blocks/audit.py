@@ -5,22 +5,28 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from itertools import islice
 from typing import Any, Literal
 
 from app.blocks.base import Action, Fields, Interactive, Reply, Saved, View, Visit, register
 from app.blocks.figure import MOST_BINS, chosen_bins
 from app.calibration import limits
+from app.calibration.bad_values import BadValuesError
 from app.calibration.bins import DEFAULT_BINS
 from app.calibration.choosing import guess_columns
 from app.calibration.outcomes import WhichIsPositiveError
-from app.tables.layout import HEAD_ROWS, TableError, open_sheet
+from app.calibration.sample import Choice, open_predictions, read_sample
+from app.figures.findings import present
+from app.tables.errors import TableError, WhichWorksheetError
+from app.tables.layout import Sheet, is_workbook
 from app.words import quoted, shortened
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 4, 30
 RETURNED_BYTES = 500_000
 """Without JavaScript a file input forgets its file, so one this small goes back in the text box."""
-CHOICES = ("layout", "probability", "outcome", "group", "positive", "bins", "strategy")
+CHOICES = (
+    *("layout", "worksheet", "probability", "outcome", "group", "positive"),
+    *("percent", "leave_out", "bins", "strategy"),
+)
 LARGE_BYTES = 1_000_000
 BUSY = "Several large files are being audited just now. Try again in a moment."
 
@@ -34,7 +40,7 @@ class AuditBlock(Interactive):
 
     type: Literal["audit"] = "audit"
 
-    actions = ("audit", "read", "leave-out")
+    actions = ("audit", "read", "leave-out", "percent")
     # Room for the other fields of the form.
     max_request_bytes = limits.MAX_BYTES + 100_000
 
@@ -53,7 +59,9 @@ class AuditBlock(Interactive):
             "carried": [(name, action.fields.get(name)[:200]) for name in CHOICES],
         }
         try:
-            with _turn() if action.size > LARGE_BYTES else nullcontext():
+            # A small workbook may be large once unpacked.
+            is_large = action.size > LARGE_BYTES or is_workbook(action.files.get("file", b""))
+            with _turn() if is_large else nullcontext():
                 _answer(action, view)
         except TableError as error:
             view["error"] = str(error)
@@ -75,25 +83,13 @@ def _turn() -> Iterator[None]:
 
 def _answer(action: Action, view: dict[str, Any]) -> None:
     """Fill in the view step by step, so that an error leaves the earlier steps on show."""
-    # These load Arrow, which a server that audits nothing need not.
-    from app.calibration.sample import BadValuesError, Choice, read_sample
-    from app.figures.findings import present
-
-    sheet = open_sheet(_data(action))
-    if len(sheet.names) < 2:
-        raise TableError(
-            "Only one column was found. An audit needs probabilities and outcomes side by side, "
-            "parted by commas, semicolons or tabs."
-        )
-    if "file" in action.files:
-        small = len(sheet.content) <= RETURNED_BYTES
-        view["pasted"] = sheet.content.decode() if small else ""
-        view["choose_again"] = not small
-    rows = [row for _, row in islice(sheet.rows(lines=5 * HEAD_ROWS), HEAD_ROWS)]
+    sheet = _open(action, view)
+    rows = sheet.first_rows()
     # Choices count only for the columns that they were made among.
     layout = str(zlib.crc32(repr(sheet.names).encode()))
-    confirmed = action.fields.get("layout") == layout and action.name != "read"
-    fields = action.fields if confirmed else Fields()
+    fields = action.fields if action.fields.get("layout") == layout else Fields()
+    # A file that was just chosen keeps the columns, but must be confirmed again.
+    confirmed = fields is action.fields and action.name != "read"
     picked = [
         fields.position(name, len(sheet.names)) for name in ("probability", "outcome", "group")
     ]
@@ -104,6 +100,7 @@ def _answer(action: Action, view: dict[str, Any]) -> None:
         positive=fields.get("positive")[:200],
         group=picked[2] - 1 if picked[2] else None,
         leave_out=confirmed and (action.name == "leave-out" or bool(fields.get("leave_out"))),
+        percent=confirmed and (action.name == "percent" or bool(fields.get("percent"))),
     )
     count, strategy = chosen_bins(fields, DEFAULT_BINS, "width")
     view |= {
@@ -122,7 +119,7 @@ def _answer(action: Action, view: dict[str, Any]) -> None:
     try:
         sample = read_sample(sheet, choice)
     except BadValuesError as error:
-        view["bad_rows"] = error.rows
+        view |= {"bad_rows": error.rows, "may_be_percent": error.may_be_percent}
         raise
     except WhichIsPositiveError:
         view["needs_positive"] = True
@@ -135,10 +132,31 @@ def _answer(action: Action, view: dict[str, Any]) -> None:
     view["result"] = present(sample, title, count, strategy)
 
 
+def _open(action: Action, view: dict[str, Any]) -> Sheet:
+    worksheet = action.fields.get("worksheet") if action.name != "read" else None
+    try:
+        sheet = open_predictions(_data(action), worksheet)
+    except WhichWorksheetError as error:
+        view |= {"worksheets": error.names, "choose_again": not action.fields.get("kept")}
+        raise
+    if has_several := len(sheet.worksheets) > 1:
+        view |= {"worksheets": sheet.worksheets, "worksheet": sheet.worksheet}
+    if "file" in action.files and not action.fields.get("kept"):
+        # The text of one sheet would not do for choosing another.
+        returned = len(sheet.content) <= RETURNED_BYTES and not has_several
+        view |= {"pasted": sheet.content.decode() if returned else "", "choose_again": not returned}
+    if len(sheet.names) < 2:
+        raise TableError(
+            "Only one column was found. An audit needs probabilities and outcomes side by side, "
+            "separated by commas, semicolons or tabs."
+        )
+    return sheet
+
+
 def _data(action: Action) -> bytes:
     data = action.files.get("file") or action.fields.get("pasted").encode()
     if not data or data.isspace():
-        raise TableError("There is no data yet. Choose a CSV file, or paste some columns.")
+        raise TableError("There is no data yet. Choose a file, or paste some columns.")
     if len(data) > limits.MAX_BYTES:
         raise TableError(limits.TOO_LARGE)
     return data

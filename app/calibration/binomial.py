@@ -44,14 +44,14 @@ def binomial_cdf(positives: float, count: float, probability: float) -> float:
     return 1 - float(_chances(k + 1, min(n, k + reach), n, probability).sum())
 
 
-def is_surprising(positives: int, count: int, probability: float, level: float) -> bool:
-    """Whether an exact binomial test, with `level` shared by its two tails, rejects.
+def is_surprising(positives: int, count: int, low: float, high: float, level: float) -> bool:
+    """Whether an exact binomial test rejects every probability from `low` to `high`.
 
-    It serves for unequal probabilities with this mean too: their count has thinner tails, so
-    the test only becomes more cautious.
+    The two tails share `level`. The test serves for unequal probabilities with such a mean too:
+    their count has thinner tails, so it only becomes more cautious.
     """
-    too_few = binomial_cdf(positives, count, probability)
-    too_many = binomial_cdf(count - positives, count, 1 - probability)
+    too_few = binomial_cdf(positives, count, low)
+    too_many = binomial_cdf(count - positives, count, 1 - high)
     return min(too_few, too_many) < level / 2
 
 

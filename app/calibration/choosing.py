@@ -7,7 +7,8 @@ from difflib import SequenceMatcher
 
 from app.calibration.outcomes import NEGATIVE, POSITIVE, canonical
 from app.tables.cells import is_missing, to_number
-from app.tables.layout import Row, TableError
+from app.tables.errors import TableError
+from app.tables.rows import Row
 from app.words import quoted
 
 _TELLING = 20
@@ -16,28 +17,55 @@ _PROBABILITY = re.compile(r"prob|pred|score|conf|forecast|risk|chance|^p(_|$)", 
 _NEGATIVE_CLASS = re.compile(r"(?<!\d)0$|neg|false|(?<![a-z])no$", re.IGNORECASE)
 _OUTCOME = re.compile(r"outcome|label|true|truth|actual|obs|target|won|fail|^y$", re.IGNORECASE)
 _MODELS_CALL = re.compile(r"pred|guess|forecast|(^y|[_ ])hat$", re.IGNORECASE)
+_ROLE = re.compile(
+    r"p|y|prob\w*|pred\w*|forecast|chance|score|risk|outcome|label|true|truth|actual|obs\w*|win|won",
+    re.IGNORECASE,
+)
 
 
-def find_column(names: Row, wanted: str) -> int:
-    """By its name in any letter case, or else by its number from 1."""
+def find_columns(names: Row, *wanted: str) -> list[int]:
+    """By their names in any letter case, or else by their numbers from 1."""
+    named = [_by_name(names, name) for name in wanted]
+    numbers = {str(i + 1): i for i in range(len(names))}
+    numbered = [numbers.get(name) for name in wanted]
+    # Where the headings are numbers too, as pandas' 0, 1, 2 are, the two readings never mix.
+    if None not in numbered and named != numbered:
+        if None not in named:
+            raise TableError(
+                f"{' and '.join(map(quoted, wanted))} could be the columns' headings or their "
+                "numbers. Give their places instead, as in “Column 1” for the first."
+            )
+        named = numbered
+    found = []
+    for name, by_name, by_number in zip(wanted, named, numbered, strict=True):
+        place = numbers.get(_loose(name).removeprefix("column"), by_number)
+        if (index := place if by_name is None else by_name) is None:
+            listed = ", ".join(map(quoted, names[:30])) + ", …" * (len(names) > 30)
+            raise TableError(f"No column is called {quoted(name)}. The columns are {listed}.")
+        found.append(index)
+    return found
 
-    def loose(name: str) -> str:
-        return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
 
+def _by_name(names: Row, wanted: str) -> int | None:
     found = [i for i, name in enumerate(names) if name == wanted] or [
-        i for i, name in enumerate(names) if loose(name) == loose(wanted)
+        i for i, name in enumerate(names) if _loose(name) == _loose(wanted)
     ]
     if len(found) > 1:
         numbers = " or ".join(str(i + 1) for i in found)
         raise TableError(
             f"Several columns are called {quoted(wanted)}. Give its number: {numbers}."
         )
-    if found:
-        return found[0]
-    if wanted in map(str, range(1, len(names) + 1)):
-        return int(wanted) - 1
-    listed = ", ".join(map(quoted, names[:30])) + ", …" * (len(names) > 30)
-    raise TableError(f"No column is called {quoted(wanted)}. The columns are {listed}.")
+    return found[0] if found else None
+
+
+def _loose(name: str) -> str:
+    return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def _subject(name: str) -> set[str]:
+    """The words of a heading that say what it is about: `home` for `HomeWinProb` and `home_won`."""
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+", name[:200])
+    return {word.lower() for word in words if not _ROLE.fullmatch(word)}
 
 
 def guess_columns(names: Row, rows: Sequence[Row]) -> tuple[int, int]:
@@ -58,18 +86,24 @@ def guess_columns(names: Row, rows: Sequence[Row]) -> tuple[int, int]:
 
     def as_outcome(i: int) -> tuple[int, ...]:
         commonest = dict(Counter(map(canonical, cells[i])).most_common(2))
-        return (
-            sum(commonest.values()) > 0.9 * len(cells[i]),
-            not _MODELS_CALL.search(names[i]),
+        is_named, is_matched = (
             bool(_OUTCOME.search(names[i])),
+            _subject(names[i]) == subject != set(),
+        )
+        return (
+            # The first rows may lack the outcome, or hold only one, so a matching name comes early.
+            sum(commonest.values()) > 0.9 * len(cells[i]) or (is_named and is_matched),
+            not _MODELS_CALL.search(names[i]),
+            is_named,
+            is_named and is_matched,
             len(commonest) == 2,
             commonest.keys() <= POSITIVE | NEGATIVE,
             not follows_the_probability(i),
-            # `home_prob` goes with `home_won`, not with `away_won`.
             SequenceMatcher(None, names[i][:40], names[probability][:40]).find_longest_match().size,
         )
 
     probability = max(range(len(names)), key=as_probability)
+    subject = _subject(names[probability])
     stated = [(to_number(row[probability]), row) for row in rows]
     # Among equals, outcomes tend to come last.
     others = (i for i in reversed(range(len(names))) if i != probability)

@@ -2,7 +2,6 @@
 
 MAX_MEGABYTES = 100
 MAX_BYTES = MAX_MEGABYTES * 1_000_000
-MAX_ROWS = 5_000_000
 MAX_GROUPS = 20
 TOO_LARGE = (
     f"This file is larger than {MAX_MEGABYTES} MB, which is the limit. Keep only the columns "

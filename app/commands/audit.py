@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 @click.option("--probability", required=True, metavar="COL", help="The probabilities' column.")
 @click.option("--outcome", required=True, metavar="COL", help="The outcomes' column.")
 @click.option("--positive", default="", metavar="LABEL", help="The outcome that counts as 1.")
+@click.option("--percent", is_flag=True, help="The probabilities run from 0 to 100.")
+@click.option("--sheet", "worksheet", metavar="NAME", help="Which sheet of a workbook to read.")
 @click.option("--leave-out", is_flag=True, help="Go on without rows that hold a bad value.")
 @click.option("--bins", type=click.IntRange(1, 100), default=10, help="How many bins (10).")
 @click.option(
@@ -31,27 +33,34 @@ def command(
     probability: str,
     outcome: str,
     positive: str,
+    percent: bool,
+    worksheet: str | None,
     leave_out: bool,
     bins: int,
     strategy: Literal["width", "count"],
     as_json: bool,
 ) -> None:
-    """Check whether the probabilities in a CSV file are calibrated.
+    """Check whether the probabilities in a CSV or .xlsx file are calibrated.
 
     COL is a column's name, or its number from 1. FILE may be - for standard input.
     """
     from app.calibration.audit import audit
-    from app.calibration.choosing import find_column
+    from app.calibration.bad_values import BadValuesError
+    from app.calibration.choosing import find_columns
     from app.calibration.outcomes import WhichIsPositiveError
-    from app.calibration.sample import BadValuesError, Choice, read_sample
-    from app.tables.layout import TableError, open_sheet
+    from app.calibration.sample import Choice, open_predictions, read_sample
+    from app.tables.errors import TableError, WhichWorksheetError
 
     try:
-        sheet = open_sheet(_read(file))
-        columns = find_column(sheet.names, probability), find_column(sheet.names, outcome)
-        sample = read_sample(sheet, Choice(*columns, positive, leave_out=leave_out))
+        sheet = open_predictions(_read(file), worksheet)
+        p, y = find_columns(sheet.names, probability, outcome)
+        sample = read_sample(sheet, Choice(p, y, positive, leave_out=leave_out, percent=percent))
     except BadValuesError as error:
-        raise click.ClickException(f"{error} Mend the file, or add --leave-out.") from None
+        advice = " If the column holds percentages, add --percent." * error.may_be_percent
+        advice += " Fix the file, or add --leave-out." * bool(error.rows)
+        raise click.ClickException(f"{error}{advice}") from None
+    except WhichWorksheetError as error:
+        raise click.ClickException(f"{error} Use --sheet NAME.") from None
     except WhichIsPositiveError as error:
         raise click.ClickException(f"{error} Use --positive LABEL.") from None
     except TableError as error:
@@ -81,13 +90,17 @@ def _as_json(sample: "Sample", result: "Audit") -> str:
         "mean_y": result.overall.observed,
         "brier": result.brier,
         "log_loss": "inf" if math.isinf(result.log_loss) else result.log_loss,
+        "finite_log_loss": result.finite_log_loss,
         "auc": None if math.isnan(result.auc) else result.auc,
         "ece": result.bins.ece,
         **result.split._asdict(),
         "certain_misses": result.certain_misses,
+        "rounding": result.rounding,
         "bins": report.bin_records(result.bins),
         "headline": report.headline(result),
+        "warning": report.warning(result) or None,
         "reading": report.reading(result),
+        "notes": sample.notes,
     }
     return json.dumps(numbers, indent=2, allow_nan=False)
 
@@ -98,11 +111,12 @@ def _as_text(sample: "Sample", result: "Audit") -> str:
     from app.figures import report
     from app.figures.diagram import bin_rows
 
-    used = report.rows_used(len(sample.p), sample.skipped, sample.left_out)
+    used, warning = textwrap.fill(report.rows_used(sample), 88), report.warning(result)
+    paragraphs = [f"Warning: {warning}"] * bool(warning) + report.reading(result)
     heading = ("Bin", "Count", "Positives", "Mean probability", "Frequency", "95% Wilson interval")
     parts = [
         f"{click.style(report.headline(result), bold=True)}\n{used}",
-        *(textwrap.fill(paragraph, 88) for paragraph in report.reading(result)),
+        *(textwrap.fill(paragraph, 88) for paragraph in paragraphs),
         _aligned([astuple(score) for score in report.scores(result)], "<><"),
         _aligned([heading, *map(astuple, bin_rows(result.bins))], "<>>>>>"),
     ]

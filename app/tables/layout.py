@@ -1,19 +1,20 @@
 """Find how a saved table is laid out: its separator, its header and where its rows begin."""
 
-import csv
+import codecs
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
+from typing import Self
 
 from app.files import ENCODINGS, NotTextError, decode_as
-from app.tables.cells import SPACES, is_missing, to_number
+from app.tables.cells import is_missing, to_number
 from app.tables.errors import TableError
-from app.tables.workbook import is_workbook, read_worksheet
+from app.tables.rows import Block, Row, read_blocks, read_rows, trimmed
 
-__all__ = ["HEAD_ROWS", "Row", "Sheet", "TableError", "open_sheet", "records"]
+__all__ = ["Row", "Sheet", "TableError", "open_sheet"]
 
 SEPARATORS = "\t;,|"
 """In order of preference: a file of semicolons is often full of decimal commas too."""
@@ -21,10 +22,9 @@ HEAD_ROWS = 200
 HEAD_CHARACTERS = 500_000
 MAX_COLUMNS = 2000
 MAX_LINES = 10_000_000
-MAX_ROW_CHARACTERS = 1_000_000
 _USUAL_ENCODINGS = ("utf_8", "utf_16", "cp1252", "mac_roman")
-
-Row = tuple[str, ...]
+_QUOTED_THEN_SPACE = re.compile(r'"[^"]*" ["\w.-]')
+"""How a line from R's `write.table` begins."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,8 @@ class Sheet:
 
     names: Row
     """One per column. A column without a heading is `Column 1`, `Column 2` and so on."""
+    has_header: bool
     separator: str
-    width: int
-    """How many cells most rows have."""
     content: bytes = field(repr=False)
     """The whole file, as UTF-8."""
     start: int
@@ -46,85 +45,113 @@ class Sheet:
     """The key of `ENCODINGS` with which the file was read. None for a workbook."""
     worksheet: str | None
     """The name of the sheet that was read, if the file is a workbook."""
+    worksheets: Sequence[str]
+    """The names of all the workbook's sheets that could be read."""
 
-    def rows(self, lines: int | None = None) -> Iterator[tuple[int, Row]]:
+    def blocks(self) -> Iterator[Block]:
+        return read_blocks(self._text(), self.separator, self.first_line)
+
+    def rows(self) -> Iterator[tuple[int, Row]]:
         """Each row that is not blank, padded to the header's width, with its line's number."""
-        for line, row in records(islice(self._lines(), lines), self.separator, self.first_line):
-            if any(row):
-                yield line, row + ("",) * (len(self.names) - len(row))
+        for block in self.blocks():
+            for line, cells in block.rows():
+                if any(row := self._padded(cells)):
+                    yield line, row
+
+    def rows_at(self, lines: Sequence[int]) -> Iterator[tuple[int, Row]]:
+        """The rows that begin on these lines, to quote them in a message."""
+        found = (
+            (line, self._padded(cells))
+            for block in self.blocks()
+            if block.lines[-1] >= min(lines)
+            for line, cells in block.rows()
+            if line in lines
+        )
+        return islice(found, len(lines))
+
+    def first_rows(self) -> list[Row]:
+        """For a preview. Unlike `rows`, this accepts a file that was cut off inside a value."""
+        lines = islice(self._text(), 5 * HEAD_ROWS)
+        rows = (self._padded(row) for _, row in read_rows(lines, self.separator, self.first_line))
+        return list(islice(filter(any, rows), HEAD_ROWS))
 
     def is_overlong(self, row: Row) -> bool:
         """Such a row cannot be trusted, because its values may have shifted."""
         return any(row[len(self.names) :])
 
     def check_quotes(self) -> None:
-        """Refuse a stray quote, which would swallow the rows after it without a trace."""
-        feed = _Feed(self._lines())
-        reader = csv.reader(feed, delimiter=self.separator, skipinitialspace=True, strict=True)
-        while True:
-            before, feed.in_row = reader.line_num, 0
-            try:
-                next(reader)
-            except StopIteration:
-                return
-            except csv.Error:
-                if reader.line_num > before + 1:
-                    raise _unclosed(self.first_line + before) from None
+        """Read the whole file, which refuses a stray quote."""
+        for _ in self.blocks():
+            pass
 
-    def _lines(self) -> Iterable[str]:
+    def from_top(self) -> Self:
+        """Every row from the first line on, unpadded, for a caller that finds its own header."""
+        return replace(self, names=(), has_header=False, start=0, first_line=1)
+
+    def with_first_row_as_header(self) -> Self:
+        source, cells = next(read_rows(self._text(), self.separator))
+        return replace(
+            self,
+            names=_named(self._padded(cells)),
+            has_header=True,
+            start=self.start + len("".join(source).encode()),
+            first_line=self.first_line + len(source),
+        )
+
+    def _padded(self, cells: list[str]) -> Row:
+        return trimmed(cells) + ("",) * (len(self.names) - len(cells))
+
+    def _text(self) -> io.TextIOWrapper:
         stream = io.BytesIO(self.content)
         stream.seek(self.start)
         return io.TextIOWrapper(stream, "utf-8", newline="")
 
 
-@dataclass
-class _Feed:
-    """Lines for a CSV reader, which would otherwise split a row of any length into cells."""
-
-    lines: Iterable[str]
-    in_row: int = 0
-
-    def __iter__(self) -> Iterator[str]:
-        for line in self.lines:
-            self.in_row += len(line)
-            if self.in_row > MAX_ROW_CHARACTERS:
-                raise TableError(
-                    f"A row is over {MAX_ROW_CHARACTERS:,} characters. Put each case on a line."
-                )
-            yield line
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(b"PK\x03\x04")
 
 
 def open_sheet(data: bytes, encoding: str | None = None, worksheet: str | None = None) -> Sheet:
     """Find the layout from the first rows. `encoding` is for text, `worksheet` for workbooks."""
     if is_workbook(data):
-        (text, worksheet), encoding = read_worksheet(data, worksheet), None
+        from app.tables.workbook import read_worksheet
+
+        (text, worksheet, worksheets), encoding = read_worksheet(data, worksheet), None
     else:
-        (text, encoding), worksheet = _decode(data, encoding), None
-    del data  # Three copies of a large file would be the peak of an audit's memory.
-    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
-        raise TableError(f"The file has over {MAX_LINES:,} lines. Keep a sample of them.")
-    head = _head(text)
-    if any("\0" in line for line in head):
+        (text, encoding), worksheet, worksheets = _decode(data, encoding), None, []
+    # Most files are plain UTF-8 already, and need no copy.
+    data = data.removeprefix(codecs.BOM_UTF8) if encoding == "utf_8" else text.encode()
+    if "\0" in text:
         raise TableError("This is not a text file. Save it as CSV in UTF-8 and try again.")
+    if text.count("\n" if "\n" in text[:HEAD_CHARACTERS] else "\r") > MAX_LINES:
+        raise TableError(f"The file has over {MAX_LINES:,} lines. Keep a sample of them.")
+    head = list(islice(io.StringIO(text[:HEAD_CHARACTERS], newline=""), 5 * HEAD_ROWS))
     separator = "\t" if worksheet else _find_separator(head)
-    if separator == " ":
-        text = _single_spaced(text)
-        head = _head(text)
-    found = list(islice(records(head, separator), HEAD_ROWS))
+    found = list(islice(read_rows(head, separator), HEAD_ROWS))
     if any(len(row) > MAX_COLUMNS for _, row in found):
         raise TableError(f"The table has over {MAX_COLUMNS:,} columns. Keep only those needed.")
-    headings, width, first = _find_header([row for _, row in found])
-    above = head[: found[first][0] - 1] if first < len(found) else head
+    rows = [trimmed(row) for _, row in found]
+    if separator == " ":
+        # numpy begins its header with "# ", and a line may end in spaces.
+        rows = [row[row[:1] == ("#",) : len(row) - (row[-1:] == ("",))] for row in rows]
+    like_r = separator == " " or all(line.startswith('"') for line in head[:2])
+    headings, first = _find_header(rows, like_r)
+    above = [line for source, _ in found[:first] for line in source]
     return Sheet(
-        names=tuple(name or f"Column {i}" for i, name in enumerate(headings, 1)),
+        names=_named(headings),
+        has_header=any(headings),
         separator=separator,
-        width=width,
-        content=text.encode(),
+        content=data,
         start=len("".join(above).encode()),
         first_line=len(above) + 1,
         encoding=encoding,
         worksheet=worksheet,
+        worksheets=worksheets,
     )
+
+
+def _named(headings: Row) -> Row:
+    return tuple(name or f"Column {i}" for i, name in enumerate(headings, 1))
 
 
 def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
@@ -147,59 +174,43 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
         raise TableError(str(error)) from None
 
 
-def records(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[tuple[int, Row]]:
-    """Each row with the number of the line on which it begins, its cells trimmed."""
-    feed, line = _Feed(lines), first_line
-    reader = csv.reader(feed, delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            feed.in_row = 0
-            yield line, tuple([cell.strip(SPACES) for cell in row])
-            line = first_line + reader.line_num
-    except csv.Error:
-        raise _unclosed(line) from None
-
-
-def _unclosed(line: int) -> TableError:
-    return TableError(
-        f"Row {line:,} has a value that never ends. Look there for an unclosed double quote."
-    )
-
-
-def _head(text: str) -> list[str]:
-    return list(islice(io.StringIO(text[:HEAD_CHARACTERS], newline=""), 5 * HEAD_ROWS))
-
-
-def _single_spaced(text: str) -> str:
-    while "  " in text:
-        text = text.replace("  ", " ")
-    return text.removeprefix("# ").removeprefix(" ").replace("\n ", "\n")
-
-
 def _find_separator(head: Sequence[str]) -> str:
     """The one that cuts the longest run of rows into equally many cells."""
+    lines = [line.strip() for line in head[:HEAD_ROWS] if line.strip()]
+    if not lines:
+        raise TableError("There is nothing in this file.")
+    if all(map(_QUOTED_THEN_SPACE.match, lines[:2])):
+        return " "
     best, longest = "\t", 0
     for separator in SEPARATORS:
-        widths = [len(row) for _, row in islice(records(head, separator), HEAD_ROWS) if any(row)]
+        rows = islice(read_rows(head, separator), HEAD_ROWS)
+        widths = [len(row) for _, row in rows if any(trimmed(row))]
         run = max((len(list(g)) for width, g in groupby(widths) if width > 1), default=0)
         cuts_enough = 3 * sum(width > 1 for width in widths) > len(widths)
         if run > longest and (cuts_enough or widths[0] > 1):
             best, longest = separator, run
-    lines = [line.strip() for line in head[:HEAD_ROWS] if line.strip()]
-    if not lines:
-        raise TableError("There is nothing in this file.")
     if best == "," and len(lines) > 1 and not re.search(r",|^[\d.]+$", lines[0]):
         is_decimal_column = all(to_number(line) is not None for line in lines[1:])
         best = "\t" if is_decimal_column else best
-    spaced = sum(
-        len(words := line.split(" ")) > 1 and all(to_number(w) is not None for w in words if w)
-        for line in lines
-    )
-    return " " if not longest and 2 * spaced >= len(lines) else best
+    return " " if not longest and _is_spaced(lines) else best
 
 
-def _find_header(rows: Sequence[Row]) -> tuple[Row, int, int]:
-    """The headings, the usual width and the index of the next row. Rows above are titles."""
+def _is_spaced(lines: Sequence[str]) -> bool:
+    """Whether spaces separate the values, rather than the words of one column of text."""
+    rows = [line.split() for line in lines]
+    [(width, _)] = Counter(map(len, rows)).most_common(1)
+
+    def is_values(words: list[str]) -> bool:
+        numbers = [word for word in words if to_number(word) is not None]
+        return len(numbers) == len(words) or (
+            len(words) == width and any("." in number for number in numbers)
+        )
+
+    return 2 * sum(len(words) > 1 and is_values(words) for words in rows) >= len(rows)
+
+
+def _find_header(rows: Sequence[Row], like_r: bool) -> tuple[Row, int]:
+    """The headings and the index of the next row. Rows above are titles."""
     filled = [row for row in rows if any(row)]
     if not filled:
         raise TableError("There is nothing in this file.")
@@ -233,12 +244,13 @@ def _find_header(rows: Sequence[Row]) -> tuple[Row, int, int]:
     last = max(above, default=0)
     index = max(above, key=merit, default=None)
     if index is None or (numeric and len(used) > 2 and sum(map(bool, rows[index])) < 2):
-        return ("",) * width, width, values_begin
+        return ("",) * width, values_begin
     header = (rows[index][0].removeprefix("# "), *rows[index][1:])
     if len(header) == 1 < width and values_begin < len(rows):
-        return ("",) * width, width, values_begin
+        return ("",) * width, values_begin
     # R leaves out the heading of its row names altogether.
-    row_names = len(set(columns[0])) == len(sample) > 1 and all(map(str.isdecimal, columns[0]))
+    is_unique = len(set(columns[0])) == len(sample) > 1
+    row_names = is_unique and (like_r or all(map(str.isdecimal, columns[0])))
     if len(header) == width - 1 and width - 1 in used and row_names:
         header = ("", *header)
-    return header, width, index + 1
+    return header, index + 1

@@ -35,7 +35,6 @@ class Table:
 def read_table(data: bytes, encoding: str | None = None, worksheet: str | None = None) -> Table:
     """Read delimited text or an .xlsx workbook."""
     sheet = open_sheet(data, encoding, worksheet)
-    sheet.check_quotes()
     found, width = list(sheet.rows()), len(sheet.names)
     for line, row in found:
         if sheet.is_overlong(row):
@@ -59,7 +58,7 @@ def read_columns(data: bytes) -> dict[str, NDArray[Any]]:
     for name, times in Counter(table.header).items():
         if times > 1:
             raise TableError(f"{times} columns are called {name!r}. Give each its own name.")
-    # Beside decimal commas a point may part thousands, as a comma may anywhere.
+    # Beside decimal commas a point may separate thousands, as a comma may anywhere.
     has_commas = any(_DECIMAL_COMMA.fullmatch(cell) for row in table.rows for cell in row)
     return {
         name: _column(name, cells, table.lines, ",." if has_commas else ",")
@@ -82,7 +81,7 @@ def _column(name: str, cells: Row, lines: list[int], doubtful_marks: str) -> NDA
         if marked and all(_GROUPED.fullmatch(cells[i]) for i in marked):
             cell = cells[marked[0]]
             raise TableError(
-                f"Row {lines[marked[0]]:,} has {cell!r} in the column {name!r}. If {mark!r} parts "
-                f"thousands there, write {cell.replace(mark, '')}; if not, write {cell}0."
+                f"Row {lines[marked[0]]:,} has {cell!r} in the column {name!r}. If {mark!r} "
+                f"separates thousands, write {cell.replace(mark, '')}; if not, write {cell}0."
             )
     return np.array(numbers, dtype=np.float64)

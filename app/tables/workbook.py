@@ -26,7 +26,7 @@ _MAX_INDEX_BYTES = 10_000_000
 """For the parts that list sheets and styles, which are parsed whole."""
 _MAX_SHEETS = 1000
 _BOOK, _LINKS = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
-_STYLES, _TEXTS = "xl/styles.xml", "xl/sharedStrings.xml"
+_STYLES, _TEXTS = "xl/styles.xml", "xl/sharedstrings.xml"
 _ID_FORMAT = re.compile(r'(?:[0 -]|\\.|"[^"]*"){2,40}')
 """A number format that pads or punctuates digits, such as `000000` or `000\\-00\\-0000`."""
 _TOO_LARGE = (
@@ -41,12 +41,8 @@ _READING_ERRORS = (
 )
 
 
-def is_workbook(data: bytes) -> bool:
-    return data.startswith(b"PK\x03\x04")
-
-
-def read_worksheet(data: bytes, name: str | None = None) -> tuple[str, str]:
-    """The sheet's text, one line for each row, and its name. Only one sheet may go unnamed."""
+def read_worksheet(data: bytes, name: str | None = None) -> tuple[str, str, list[str]]:
+    """The sheet's text with a line for each row, its name, and the names of all that hold data."""
     try:
         parts = _unpack(data)
         paths = _visible_sheets(parts)
@@ -64,7 +60,7 @@ def read_worksheet(data: bytes, name: str | None = None) -> tuple[str, str]:
         raise
     except _READING_ERRORS:
         raise TableError(_DAMAGED) from None
-    return text.getvalue(), name
+    return text.getvalue(), name, filled
 
 
 def _unpack(data: bytes) -> dict[str, bytes]:
@@ -75,7 +71,12 @@ def _unpack(data: bytes) -> dict[str, bytes]:
         if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
             raise TableError(_DAMAGED)
         # Asking for the stated size also bounds a member that lies about it.
-        return {m.filename: archive.open(m).read(m.file_size) for m in members}
+        return {_path(m.filename): archive.open(m).read(m.file_size) for m in members}
+
+
+def _path(name: str) -> str:
+    """Some programs write the names of parts in another letter case, or with backslashes."""
+    return name.lower().replace("\\", "/")
 
 
 def _parser() -> expat.XMLParserType:
@@ -102,7 +103,7 @@ def _visible_sheets(parts: dict[str, bytes]) -> dict[str, str]:
     for sheet in sheets[:_MAX_SHEETS]:
         [target] = [targets[value] for key, value in sheet.items() if key.endswith("}id")]
         if sheet.get("state", "visible") == "visible":
-            paths[sheet.attrib["name"]] = target[1:] if target[0] == "/" else f"xl/{target}"
+            paths[sheet.attrib["name"]] = _path(target[1:] if target[0] == "/" else f"xl/{target}")
     if len(sheets) > _MAX_SHEETS or len(set(paths.values())) < len(paths):
         raise TableError(_DAMAGED)
     return paths
@@ -146,7 +147,8 @@ class _Survey:
         self.formats: dict[tuple[int, int], str] = {}
         self.formulas: set[tuple[int, int]] = set()
         self._id_formats, self._longest_text = id_formats, longest_text
-        self._row = self._column = self._height = self._width = self._text_bytes = 0
+        self._open_row = self._row = self._column = 0
+        self._height = self._width = self._text_bytes = 0
         self._cell: dict[str, str] = {}
         parser = _parser()
         parser.StartElementHandler = self._start
@@ -155,9 +157,9 @@ class _Survey:
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         tag = tag.rpartition(":")[2]
         if tag == "row":
-            self._row, self._column = int(attributes.get("r", self._row + 1)), 0
+            self._open_row, self._column = int(attributes.get("r", self._open_row + 1)), 0
         elif tag == "c":
-            self._cell, self._column = attributes, self._column + 1
+            self._cell, self._row, self._column = attributes, self._open_row, self._column + 1
             if place := attributes.get("r"):
                 letters = place.rstrip("0123456789")
                 self._row, self._column = int(place[len(letters) :]), 0
@@ -184,6 +186,8 @@ def _rows(parts: dict[str, bytes], name: str, path: str) -> Iterator[list[str]]:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for part in parts.keys() & {"_rels/.rels", _BOOK, _LINKS, _STYLES, _TEXTS, path}:
+            if part != path and re.search(rb"<([^<>:]+:)?sheetData", parts[part]):
+                raise TableError(_DAMAGED)
             archive.writestr(part, parts[part])
     parts.clear()
     packed.seek(0)

@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 
 from flask import Response, send_file
 
+from app.words import spreadsheet_text
+
 
 def download(content: bytes, name: str, media_type: str) -> Response:
     safe = "".join(letter if letter.isalnum() or letter in "._" else "-" for letter in name)
@@ -27,6 +29,4 @@ def iso_time(seconds: float) -> str:
 
 
 def _as_text(cell: str | int) -> str | int:
-    """A spreadsheet runs a cell that begins like a formula, even in quotes."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@＝＋－＠"))
-    return f"'{cell}" if is_formula else cell
+    return spreadsheet_text(cell) if isinstance(cell, str) else cell

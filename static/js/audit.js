@@ -1,16 +1,26 @@
 // The audit's data stays in its input, and is sent again for each step, with a progress bar.
 {
   const HEAD_BYTES = 500000;
+  const CHANGED = "The file has changed or moved since you chose it. Choose the file again.";
   const auditForm = (element) => element.closest?.(".block-audit form");
 
   // To offer the columns, the server needs only the first lines.
   const head = async (file) => {
     if (file.size <= HEAD_BYTES) return file;
     const bytes = new Uint8Array(await file.slice(0, HEAD_BYTES).arrayBuffer());
+    // A workbook is a zip file, which begins with "PK" and cannot be read in part.
+    if (bytes[0] === 80 && bytes[1] === 75) return file;
     const end = bytes.lastIndexOf(10, -2) + 1 || bytes.lastIndexOf(13, -2) + 1;
     // A line end in UTF-16 may have a second byte.
     return end ? file.slice(0, end % 2 && !bytes[end] ? end + 1 : end) : file;
   };
+
+  // A browser refuses to read a file that was edited or removed after it was chosen.
+  const isReadable = (file) =>
+    file.slice(0, 1).arrayBuffer().then(
+      () => true,
+      () => false,
+    );
 
   // As fetch, which cannot report on an upload.
   const upload = (url, { body, headers }, status) =>
@@ -48,6 +58,10 @@
     // Sending a large file may take any time.
     ctx.request.timeout = 0;
     ctx.fetch = async (url, request) => {
+      if (!(await isReadable(data))) {
+        file.value = ""; // Otherwise choosing the same file again would raise no event.
+        return new Response(CHANGED, { status: 400, headers: { "Content-Type": "text/plain" } });
+      }
       const { body } = request;
       body.delete("pasted");
       body.set("file", body.get("action") === "read" ? await head(data) : data, "data");

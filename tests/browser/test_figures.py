@@ -1,6 +1,7 @@
 """Figures and the audit in a real browser."""
 
 import os
+import random
 
 import pytest
 from playwright.sync_api import expect
@@ -9,6 +10,7 @@ from app.calibration import limits
 from app.files import LESSONS
 from tests.browser.helpers import button, hold, until
 from tests.support import assert_accessible
+from tests.tables.test_workbooks import book_of
 
 PREDICTIONS = LESSONS / "audit" / "predictions.csv"
 CLIPPED_OR_TINY_TEXT = """() => [...document.querySelectorAll(".chart text")].filter((text) => {
@@ -109,6 +111,39 @@ def test_a_file_is_chosen_once_audited_twice_and_downloaded(page, site):
         page.get_by_text("Download the figure").click()
     assert figure.value.path().read_text("utf-8").startswith("<svg xmlns")
     assert "heavy" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+
+
+def test_a_file_corrected_on_disk_is_asked_for_again_and_the_columns_stay(page, site, tmp_path):
+    file = tmp_path / "mine.csv"
+    file.write_text("p,q,y\n0.8,0.7,1\n0.3,7x,0\n")
+    visit(page, site, "audit/your-model")
+    page.get_by_label("Choose a CSV file").set_input_files(file)
+    page.get_by_label("Probability", exact=True).select_option(label="q")
+    button(page, "Audit").click()
+    expect(page.locator("#own-audit--error")).to_contain_text("row 3 has “7x”")
+    file.write_text("p,q,y\n0.8,0.7,1\n0.3,0.2,0\n0.3,0.2,0\n")
+    os.utime(file, (0, 1e9))
+    button(page, "Audit").click()
+    expect(page.locator(".block-audit")).to_contain_text("Choose the file again")
+    page.get_by_label("Choose a CSV file").set_input_files(file)
+    expect(page.locator("#own-audit--error")).to_be_hidden()
+    button(page, "Audit").click()
+    expect(page.locator(".audit-result")).to_contain_text("3 rows used")
+    expect(page.locator(".audit-result")).to_contain_text("“q” against “y”")
+
+
+def test_a_large_workbook_is_sent_whole_and_its_sheet_is_chosen(page, site, tmp_path):
+    book, rng = book_of(["Notes"]), random.Random(0)
+    sheet = book.create_sheet("Results")
+    for row in [["p", "y", "note"], *([0.5, i % 2, rng.randbytes(9000).hex()] for i in range(80))]:
+        sheet.append(row)
+    book.save(tmp_path / "mine.xlsx")
+    visit(page, site, "audit/your-model")
+    page.get_by_label("Choose a CSV file").set_input_files(tmp_path / "mine.xlsx")
+    page.get_by_label("Sheet").select_option("Results")
+    button(page, "Continue").click()
+    button(page, "Audit").click()
+    expect(page.locator(".audit-result")).to_contain_text("80 rows used")
 
 
 def test_pasted_columns_stay_through_a_refusal(page, site):

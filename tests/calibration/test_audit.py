@@ -14,6 +14,7 @@ from app.cli import main
 from app.figures import report
 from app.files import LESSONS
 from tests.support import eighty
+from tests.tables.test_workbooks import book_of, saved
 
 PREDICTIONS = LESSONS / "audit" / "predictions.csv"
 
@@ -96,7 +97,8 @@ def test_a_bad_value_stops_the_command_until_it_is_left_out():
     text = "p,y\n0.8,1\n0.3,0\n0.5,0.5\n"
     refused = run(text, "--json")
     assert (refused.exit_code, refused.stdout) == (1, "")
-    assert "row 4 has “0.5”. Mend the file, or add --leave-out." in refused.stderr
+    assert "row 4 has “0.5”." in refused.stderr
+    assert "Fix the file, or add --leave-out." in refused.stderr
     found = json.loads(run(text, "--json", "--leave-out").stdout)
     assert (found["n"], found["left_out"]) == (2, 1)
 
@@ -106,6 +108,38 @@ def test_labels_need_the_positive_option():
     assert "--positive" in run(text).stderr
     found = json.loads(run(text, "--positive", "fail", "--json").stdout)
     assert found["brier"] == pytest.approx(0.025)
+
+
+def test_the_command_reads_the_chosen_sheet_of_a_workbook():
+    book = book_of(["p", "y"], [0.9, True], [0.2, False])
+    assert json.loads(run(saved(book), "--json").stdout)["brier"] == pytest.approx(0.025)
+    book.create_sheet("Notes").append(["By the lab"])
+    assert "“Sheet”, “Notes”. Use --sheet NAME." in run(saved(book)).stderr
+    assert "2 rows used" in run(saved(book), "--sheet", "Sheet").stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("0,1\n0.9,1\n0.2,0\n", ("0", "1")),
+        ("0,1\n0.9,1\n0.2,0\n", ("1", "2")),
+        ("0,1\n1,0.9\n0,0.2\n", ("2", "1")),
+        (",0,1\n0,0.9,1\n1,0.2,0\n", ("0", "1")),
+        (",0,1\n0,0.9,1\n1,0.2,0\n", ("2", "3")),
+        ("0,1,2\n0.9,1,7\n0.2,0,7\n", ("Column 1", "Column 2")),
+    ],
+)
+def test_the_header_of_unnamed_pandas_columns_is_no_prediction(text, columns):
+    found = json.loads(
+        run(text, "--probability", columns[0], "--outcome", columns[1], "--json").stdout
+    )
+    assert (found["n"], found["brier"]) == (2, pytest.approx(0.025))
+    assert "read as the header" in found["notes"][0]
+
+
+def test_numbers_that_are_also_headings_are_not_guessed_at():
+    refused = run("0,1,2\n0.9,1,0\n0.2,0,1\n", "--probability", "1", "--outcome", "2")
+    assert "headings or their numbers" in refused.stderr
 
 
 def test_the_bins_can_be_chosen():

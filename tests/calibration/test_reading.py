@@ -1,4 +1,4 @@
-"""Files as people save them, through the small reader and the fast one."""
+"""Files as people save them, read whole as lesson data and by column for an audit."""
 
 from contextlib import suppress
 
@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.calibration import columns
-from app.calibration.choosing import find_column, guess_columns
+from app.calibration.bad_values import BadValuesError
+from app.calibration.choosing import find_columns, guess_columns
 from app.calibration.outcomes import WhichIsPositiveError
-from app.calibration.sample import BadValuesError, Choice, read_sample
+from app.calibration.sample import Choice, read_sample
+from app.tables import columns
 from app.tables.layout import open_sheet
 from app.tables.table import TableError, read_columns, read_table
 
@@ -39,6 +40,10 @@ SAME_TABLE = {
     "blank rows": "\np,y\n\n0.8,1\n,\n  \n0.123,0\n1,1\n\n",
     "pandas index": ",p,y\n0,0.8,1\n1,0.123,0\n2,1,1\n",
     "R row names": '"p","y"\n"1",0.8,1\n"2",0.123,0\n"3",1,1\n',
+    "R's write.table": '"p" "y"\n"1" 0.8 1\n"2" 0.123 0\n"3" 1 1\n',
+    "R with names and text": '"m" "p" "y"\n"A b" "x, y" 0.8 1\n"C" "x,  z" 0.123 0\n"D" "," 1 1\n',
+    "R without quotes": "p y site\nr1 0.8 1 a\nr2 0.123 0 b\nr3 1 1 NA\n",
+    "R with decimal commas": '"p" "y"\n"1" 0,8 1\n"2" 0,123 0\n"3" 1 1\n',
     "trailing separators": "p,y\n0.8,1,\n0.123,0,\n1,1,\n",
     "percentages": "p;y\n80%;1\n12,3 %;0\n100%;1\n",
     "other spellings": "p,y\n.8,1.0\n1.23E-1,0.0\n+1.,1\n",
@@ -52,7 +57,7 @@ def encoded(text):
 
 def read(text, group=None, **choices):
     sheet = open_sheet(encoded(text))
-    found = [name and find_column(sheet.names, name) for name in ("p", "y", group)]
+    found = [name and find_columns(sheet.names, name)[0] for name in ("p", "y", group)]
     return read_sample(sheet, Choice(found[0], found[1], group=found[2], **choices))
 
 
@@ -61,7 +66,7 @@ def with_outcomes(*labels):
 
 
 @pytest.mark.parametrize("text", SAME_TABLE.values(), ids=SAME_TABLE)
-def test_both_readers_find_the_same_values(text):
+def test_lesson_data_and_audits_find_the_same_values(text):
     small, fast = read_columns(encoded(text)), read(text)
     assert (small["p"].tolist(), small["y"].tolist()) == (P, Y)
     assert (fast.p.tolist(), fast.y.tolist(), fast.skipped) == (P, Y, 0)
@@ -160,7 +165,7 @@ def test_rows_with_a_missing_value_are_counted_and_blank_rows_are_not():
         ("1.3,1", "row 6 has “1.3”"),
         ("inf,1", "row 6 has “inf”"),
         ("high,1", "row 6 has “high”"),
-        ("80,1", "as in 80%"),
+        ("80,1", "row 6 has “80”"),
         ("0.4,0.5", "“y” that is no outcome .*: row 6 has “0.5”"),
         ("0.4,-1", "row 6 has “-1”"),
         ("0,4,1", "more values than the 2 columns: row 6 has 3"),
@@ -179,6 +184,25 @@ def test_bad_values_deep_in_a_long_file_are_all_counted():
     rows[150_000:150_005] = ["2,1"] * 5
     with pytest.raises(BadValuesError, match=r"^5 rows .* row 150,002 has “2”, .* and 2 more"):
         read("p,y\n" + "\n".join(rows))
+
+
+def test_float_noise_beside_0_and_1_is_no_bad_value():
+    assert read("p,y\n1.0000000000000002,1\n-1e-17,0\n1.0000001,1\n").p.tolist() == [1, 0, 1]
+
+
+def test_rows_of_several_lines_keep_their_numbers_through_a_long_file():
+    text = "p,y,note\n" + '0.5,1,"a\nb"\n0.5,0,5" disk\n' * 5000
+    assert len(read(text).p) == 10_000
+    with pytest.raises(BadValuesError, match="row 15,002 has “2”"):
+        read(text + "2,1,x\n")
+
+
+@pytest.mark.parametrize(
+    "names", [["-2", "-1", "1", "2", "10"], ["g1", "G2", "g10"], ["1", "2-9", "10+", "other"]]
+)
+def test_groups_are_sorted_with_their_numbers_in_order(names):
+    text = "p,y,g\n" + "".join(f"0.5,0,{name}\n" for name in sorted(names))
+    assert list(read(text, group="g").groups) == names
 
 
 def test_a_table_past_the_row_limit_is_refused(monkeypatch):
@@ -201,11 +225,11 @@ def test_too_many_groups_are_refused():
 
 def test_a_column_is_found_by_loose_name_or_by_number():
     names = ("Column 1", "Win Prob", "y", "Y")
-    assert [find_column(names, name) for name in ("win_prob", "Y", "y", "1")] == [1, 3, 2, 0]
+    assert find_columns(names, "win_prob", "Y", "y", "1") == [1, 3, 2, 0]
     with pytest.raises(TableError, match="The columns are “Column 1”, “Win Prob”"):
-        find_column(names, "p")
+        find_columns(names, "p")
     with pytest.raises(TableError, match="1 or 2"):
-        find_column(("p", "p"), "p")
+        find_columns(("p", "p"), "p")
 
 
 def test_the_likeliest_columns_are_offered():
@@ -224,6 +248,13 @@ def test_the_models_own_call_is_not_offered_as_the_outcome(call, truth):
 def test_a_probability_is_offered_with_its_own_sides_outcome():
     table = read_table(b"home_prob,away_prob,home_won,away_won\n0.7,0.3,1,0\n0.4,0.6,0,1\n")
     assert guess_columns(table.header, table.rows) == (0, 2)
+
+
+@pytest.mark.parametrize("first_outcome", ["0", ""])
+def test_a_matching_name_counts_for_more_than_the_first_rows(first_outcome):
+    names = ("make_finals_outcome", "win_finals", "win_finals_outcome")
+    rows = [(str(i % 2), "0.1", first_outcome) for i in range(30)]
+    assert guess_columns(names, rows) == (1, 2)
 
 
 CELLS = st.sampled_from(

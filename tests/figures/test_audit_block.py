@@ -14,6 +14,7 @@ from app.blocks import audit
 from app.calibration import limits
 from tests.lessons import Learner, lesson_with, text_of, verdict_in
 from tests.support import form_of
+from tests.tables.test_workbooks import book_of, saved
 
 SENSORS = "site;risk;failed\nMARKER;0,8;yes\nb;0,8;no\nb;0,8;yes\nb;0,8;no\nb;;no\n"
 LONG = "p,y\n" + "0.8000000,1\n0.8000000,0\n" * 50_000
@@ -112,6 +113,36 @@ def test_the_figure_and_the_table_can_be_downloaded(learner):
     rows = list(csv.DictReader(io.StringIO(download(page, "reliability.csv"))))
     assert [row["count"] for row in rows] == list("0000000040")
     assert (rows[0]["frequency"], rows[8]["frequency"]) == ("", "0.5")
+
+
+def test_the_downloads_hold_the_groups(learner):
+    page = audited(learner, "p,y,g\n0.8,1,=g10\n0.8,0,=g2\n0.8,1,=g2\n", group="3", bins="1")
+    rows = csv.DictReader(io.StringIO(download(page, "reliability.csv")))
+    counts = [(row["group"], row["count"]) for row in rows]
+    assert counts == [("(all)", "3"), ("'=g2", "2"), ("'=g10", "1")]
+    assert "=g10 (1)" in ElementTree.fromstring(download(page, "reliability.svg")).itertext()
+
+
+def test_percentages_are_offered_and_stay_chosen(learner):
+    refused = audited(learner, "p,y\n80,1\n1,0\n30,0\n60,1\n")
+    assert "Leave out" not in refused
+    result = press(learner, refused, "Read as percentages")
+    assert "The mean probability is 0.427" in press(learner, result, "Audit", bins="3")
+
+
+def test_a_workbook_is_audited_and_its_sheet_is_asked_for(learner):
+    book = book_of(["p", "y"], [0.9, 1], [0.2, 0])
+
+    def file():
+        return io.BytesIO(saved(book)), "data.xlsx"
+
+    assert "2 rows used" in press(learner, learner.press("a", "Continue", file=file()), "Audit")
+    book.copy_worksheet(book.active).append([0.5, 1])
+    asked = learner.press("a", "Continue", file=file())
+    offered = press(learner, asked, "Continue", file=file(), worksheet="Sheet Copy")
+    assert '<option value="Sheet Copy" selected>' in offered
+    result = press(learner, offered, "Audit", file=file(), worksheet="Sheet Copy")
+    assert "3 rows used, none skipped. They come from the sheet “Sheet Copy”" in text_of(result)
 
 
 def test_names_and_cells_stay_text(learner):

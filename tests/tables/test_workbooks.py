@@ -81,6 +81,14 @@ def test_one_of_several_sheets_is_never_chosen_silently():
     assert read_table(saved(book), worksheet="Spring").header == ("c", "d")
 
 
+def test_the_parts_of_a_workbook_may_be_named_as_on_windows():
+    file = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(SMALL)) as old, zipfile.ZipFile(file, "w") as new:
+        for name in old.namelist():
+            new.writestr(name.replace("/", "\\").replace("xl", "XL"), old.read(name))
+    assert read_table(file.getvalue()) == read_table(SMALL)
+
+
 def test_a_formula_without_a_value_is_not_read_as_empty():
     with pytest.raises(TableError, match="Row 2 has a formula that was never calculated"):
         read_table(saved(book_of(["a", "b"], [1, "=A2+1"])))
