@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from app.blocks.base import Block, register
 from app.content.model import Model, Problem, Tone, refuse
-from app.content.phrase import Phrase
+from app.content.phrase import Phrase, read_phrase
 from app.content.prose import Line
 from app.content.values import Value
 
@@ -21,6 +21,21 @@ class Column(Model):
     """An expression that gives a list."""
     tone: Tone = ""
     """The colour of its numbers."""
+
+    _cells: list[Any] = PrivateAttr()
+
+    @model_validator(mode="after")
+    def _read_cells(self) -> Self:
+        """Text may come from a data file, so a single $ in it is only a dollar sign."""
+        self._cells = [
+            read_phrase(cell) if isinstance(cell, str) and cell.count("$") > 1 else cell
+            for cell in self.values.value.ravel()[:MAX_ROWS].tolist()
+        ]
+        return self
+
+    @property
+    def cells(self) -> list[Any]:
+        return self._cells
 
 
 @register
@@ -50,4 +65,4 @@ class Table(Block):
         return self
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
-        return zip(*(column.values.value.tolist() for column in self.columns), strict=True)
+        return zip(*(column.cells for column in self.columns), strict=True)

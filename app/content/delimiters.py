@@ -30,6 +30,8 @@ _DOUBLE_DOLLARS = re.compile(
     r"(?: *\((?P<number>\d[\w.]*)\)(?= *$))?",
     re.DOTALL | re.MULTILINE,
 )
+_TWO_WORDS = re.compile(r"[^\W\d]{2}[,.:;]?\s+[^\W\d]{2}")
+_WORD_OR_CELL = re.compile(r"(?<!\S)(?:[^\W\d]{3,}|or|to|in|vs|\|)\s")
 _ENVIRONMENT = re.compile(r"\\(begin|end)\s*\{[a-zA-Z]+\*?\}")
 _OTHER_FORMS: dict[re.Pattern[str], Literal["inline", "display", "value"]] = {
     MARK: "value",
@@ -40,7 +42,7 @@ _OTHER_FORMS: dict[re.Pattern[str], Literal["inline", "display", "value"]] = {
 _NEAR_MISSES = {
     re.compile(pattern, re.DOTALL | re.MULTILINE): advice
     for pattern, advice in {
-        r"\\\(.{1,400}?\\\)|^\\\[.{1,4000}?\\\]$|\\\[[^\]]{0,400}?[\\^][^\]]{0,400}?\\\]": (
+        r"\\\(.{1,400}?\\\)|^\\\[.{1,4000}?\\\]$|\\\[[^\]\\^]{0,400}[\\^][^\]]{0,400}\\\]": (
             "Write maths between dollar signs: $x$, or $$x$$ on its own."
         ),
         r"\{= [^}\n]*": "This “{=” is never closed. End the value with “}”, as in {= mean(x) }.",
@@ -119,32 +121,28 @@ def _piece_at(text: str, at: int) -> Piece | None:
 
 def _is_maths(found: re.Match[str]) -> bool:
     """Whether two dollar signs enclose a formula, rather than belonging to two prices."""
-    latex = found[1]
+    latex, inside = found[1], found[1].strip()
     before = found.string[max(0, found.start() - 2) : found.start()]
     after = found.string[found.end() : found.end() + 2]
-    has_commands = re.search(r"\\[a-zA-Z]|\^|_[{\\]|(?<![a-zA-Z]{2})_", latex)
-    starts_as_price = re.match(r" ?[-+.]?\d", latex)
-    if not latex.strip() or re.match(r"[),;/]|\.(?![\d.])", latex):  # Cost ($), or $/kg.
+    is_spaced = latex != inside
+    starts_as_price = re.match(r"[-+.]?\d", inside)
+    if not inside or re.match(r"[),;/].|\.[^\d.]", latex):  # ($) and ($), or $/kg and $/lb
         return False
     if starts_as_price and after[:1].isdigit():  # $5-$10
         return False
-    if before[-1:].isdigit() and latex[-1].isdigit() and not has_commands:  # 5$-10$
+    if latex[-1].isspace() and re.match(r"[-(\[|{.]?[\w\\]", after):  # $5 if $x$
         return False
-    if latex == latex.strip():
+    if re.search(r"\\[a-zA-Z]|\^|_[{\\]|(?<![a-zA-Z]{2})_", latex):  # Commands and scripts.
         return True
-
-    # With a space just inside a sign, it is maths only if it reads as maths.
-    if latex[-1].isspace() and re.match(r"[\w\\]|[-(\[|{.][\w\\]", after):  # The sign opens more.
+    if inside[-1].isdigit() and re.search(r"\d\s?\Z" if is_spaced else r"\d\Z", before):  # 5$-10$
         return False
-    if has_commands:
+    if (is_spaced or starts_as_price) and _TWO_WORDS.search(latex):  # $5 (in US$)
+        return False
+    if not is_spaced:
         return True
-    if re.search(r"\d\s\Z", before) and latex.strip()[-1].isdigit():  # 5 $ to 10 $
-        return False
-    if re.search(r"[^\W\d]{2,}[,.:;]?\s+[^\W\d]{2}|(?<!\S)\|(?!\S).*\|", latex):
-        return False
-    if starts_as_price:
-        return not re.search(r"[^\W\d]{2}|[-+,|]\s*\Z", latex) and not re.match(r" \d", after)
-    return bool(re.search(r"[=<>+]", latex) or not re.search(r"(?<!\S)[^\W\d]{2,}\s|\|", latex))
+    if starts_as_price:  # $ 5 + $ 6, or $5 and 6 $
+        return not re.search(r"[^\W\d]{2}|[-+,|]\Z", inside) and not re.match(r" \d", after)
+    return bool(re.search(r"[=<>+]", latex)) or not _WORD_OR_CELL.search(latex)
 
 
 def _without_quote_marks(latex: str, text: str, at: int) -> str:

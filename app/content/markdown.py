@@ -33,14 +33,15 @@ def render(source: str, inline: bool, place: Surroundings) -> tuple[Markup, str]
     text, pieces = extract(source, () if inline else _code_blocks(source))
     tokens = markdown.parseInline(text) if inline else markdown.parse(text)
     lines = text.split("\n")
+    # One placeholder may stand for several of the author's lines.
+    numbers = [*accumulate((restore(line, pieces).count("\n") + 1 for line in lines), initial=1)]
     problems = list(_check_tables(tokens, lines, pieces))
     for block in tokens:
         for token in _walk([block]):
             try:
                 _resolve(token, pieces, place)
             except TextError as error:
-                above = lines[: block.map[0]] if block.map else []
-                line = sum(restore(each, pieces).count("\n") + 1 for each in above) + 1
+                line = numbers[block.map[0]] if block.map else 1
                 problems.append(Problem((), str(error), error.quote, line))
     refuse(problems)
     _label_cells(tokens)
@@ -126,6 +127,9 @@ def _check_tables(
 
 def _resolve(token: Token, pieces: Sequence[Piece], place: Surroundings) -> None:
     """Compute, check or rewrite one token in place."""
+    for name, value in token.attrs.items():  # An address or a link's title holds no maths.
+        if OPEN in (text := unquote(str(value))):
+            token.attrs[name] = restore(text, pieces)
     match token.type:
         case "piece":
             _show(token, pieces[int(token.content)], place)
@@ -144,8 +148,6 @@ def _resolve(token: Token, pieces: Sequence[Piece], place: Surroundings) -> None
         case "image":
             token.children = [Token("text", "", 0, content=_plain(token.children or ()))]
             token.attrs["src"] = _image(unquote(str(token.attrs["src"])), token.content, place)
-    if title := token.attrs.get("title"):
-        token.attrs["title"] = restore(str(title), pieces)
 
 
 def _show(token: Token, piece: Piece, place: Surroundings) -> None:

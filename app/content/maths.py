@@ -75,6 +75,7 @@ def _typeset(latex: str, display: bool, macros: str) -> Markup:
 def _prepare(latex: str, values: Mapping[str, Any]) -> str:
     """Fill in the values, refuse slips that would lose text, and rewrite what Temml lacks."""
     latex = MARK.sub(lambda mark: _value(mark, values), latex)
+    latex = latex.replace("’", "'")  # A word processor curls the prime of f'(x).
     _check(latex)
     latex = _SIMPLE_TEXT.sub(
         lambda text: re.sub(r"(?<!\\)([&_]|#(?!\d))", r"\\\g<0>", text[0]), latex

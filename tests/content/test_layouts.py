@@ -32,7 +32,7 @@ def outline(rendered):
         ("```math\na\n```", "[d]"),
         (r"$`a`$ and \\(b\\) and \\[c\\]", "[i] and [i] and [d]"),
         ("1. So\n   $$\n   a\n   $$\n2. Then", "So [d] Then"),
-        ("$ z_i $, $ x $, $ f(x) = ax + b $, $ 0 $ and $y $.", "[i], [i], [i], [i] and [i]."),
+        ("$ z_i $, $ AB $, $ f(x) = ax + b $, $ 0 $ and $y $.", "[i], [i], [i], [i] and [i]."),
         (r"A 3$\times$3 grid, $\sim$5 m$^2$, the $n$th", "A 3[i]3 grid, [i]5 m[i], the [i]th"),
         (r"$a$$b$ and $\text{if $x$}$", "[i][i] and [i]"),
         ("$a*b$ and $c*d$, **$e$**", "[i] and [i], [i]"),
@@ -70,6 +70,7 @@ def test_only_a_formula_that_asks_for_a_number_has_one(read):
         "revenue ($M)",
         "in $ or in $ per day",
         "$5 for my_file and $6",
+        "$5 (in US$)",
         "df$height",
     ],
 )

@@ -25,7 +25,7 @@ from tests.lessons import lesson_with
         (r"a \not= b", "a≠b"),
         (r"\text{if $x>0$}", "if x>0"),
         (r"\text{R&D, #heads, a_b}", "R&D, #heads, a_b"),
-        (r"\arg\max_x f'(x)", "arg max_x f′(x)"),
+        (r"\arg\max_x f'(x) g’", "arg max_x f′(x)g′"),
         (r"\begin{bmatrix} 1 & 2 \\ 3 & 4 \end{bmatrix}^\top", "[1 2; 3 4]^⊤"),
         (r"\begin{pmatrix} a \end{pmatrix}^{-1}", "(a)^(−1)"),
         (r"\binom{n}{k} \hat y \bar x", "(n; k)y\u0302x\u0304"),
