@@ -29,6 +29,7 @@ from app.sandbox import Sandbox
 from app.tables.table import read_columns
 
 MAX_NUMBERS = 50_000_000
+MAX_VALUES = 1000
 
 
 def load_lesson(path: Path, sandbox: Sandbox | None = None) -> Lesson:
@@ -169,7 +170,12 @@ def _read_data(
 
 def _compute_values(data: dict[str, Any], values: dict[str, Any]) -> Iterator[Problem]:
     written = data.get("values")
-    for name, source in written.items() if isinstance(written, dict) else ():
+    written = written if isinstance(written, dict) else {}
+    if len(written) > MAX_VALUES:
+        message = f"A lesson may name at most {MAX_VALUES:,} values. Gather them into arrays."
+        yield Problem(("values",), message)
+        return
+    for name, source in written.items():
         try:
             formula = Formula.read(source)
         except ValueError:

@@ -21,7 +21,7 @@ _SAFE_IN_MATHS = re.compile(r'\\(?:[\\"nt]|[xuU][0-9a-fA-F]*[a-zA-Z]*)')
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 _SHORT_COMMENT = re.compile(r" #| +#\S")
 _NUMBER = re.compile(r"[-+.\d]+(e[-+]?\d+)?|true|false")
-_BLOCK_START = re.compile(r"^(?:- +)?type: +(\w+) *$", re.MULTILINE)
+_BLOCK_START = re.compile(r"^(?:- +)?(?:type: +(\w+)|\|) *$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ class Scalar:
         if self.span.style != "|" or self.is_code or re.search("```|~~~", self.value):
             return None
         for found in _BLOCK_START.finditer(self.value):
-            if found[1] in block_types():
+            if not found[1] or found[1] in block_types():
                 line = self.span.line + 1 + self.value.count("\n", 0, found.start())
                 message = "This block is inside the text above. Indent it like the other blocks."
                 message = message if found[0][0] == "-" else MISSING_DASH

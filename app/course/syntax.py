@@ -93,6 +93,7 @@ class _Failure:
         known = (advice for cause, advice in _ADVICE.items() if cause in self.problem)
         return (
             self.odd_line_break()
+            or self.code_fence()
             or self.inside_quotes()
             or self.after_quotes()
             or self.mistyped_key()
@@ -112,6 +113,11 @@ class _Failure:
             return None
         message = f"There is an invisible line break (U+{ord(found[0]):04X}) here. Delete it."
         return self.document.at(self.line, found.start(), message)
+
+    def code_fence(self) -> Located | None:
+        if not self.text.startswith("```"):
+            return None
+        return self.here("This ``` is Markdown, not YAML. Remove it, or indent it as text.")
 
     def inside_quotes(self) -> Located | None:
         if "quoted scalar" not in self.problem:
@@ -143,7 +149,7 @@ class _Failure:
         return earlier or typo(self.document, self.line, self.where)
 
     def missing_bar(self) -> Located | None:
-        if starts_with_key(self.text):
+        if starts_with_key(self.text) or self.text.strip() == "|":
             return None
         for where, span in reversed(self.around.items()):
             if where[:1] == ("sections",) and where[-1] in known_keys().texts:

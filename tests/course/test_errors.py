@@ -145,6 +145,7 @@ def test_faults_of_every_kind_are_reported_at_once(errors_of, sandbox):
         ),
         (f"a: &a {'x' * 10_000}\nb: [{'*a, ' * 200}]", "1,000,000 characters"),
         ("a: &a [*a]", "alias"),
+        ("values:\n" + "".join(f"  a{i}: b{i}\n" for i in range(1001)), "1,000 values"),
     ],
     ids=lambda value: value[:20],
 )
@@ -158,3 +159,51 @@ def test_a_link_out_of_the_folder_is_not_followed(errors_of, tmp_path):
     (tmp_path / "lessons/demo/cat.png").symlink_to(tmp_path / "private.png")
     [error] = errors_of(lesson_with("- See ![a cat](cat.png)."))
     assert "outside" in error.message
+
+
+CHALLENGE = """\
+- type: challenge
+  id: c
+  function: f
+  starter: pass
+  solution: |
+    import numpy as np
+
+    def f(x):
+        total = np.sum(x)
+        return total
+  cases:
+    - given: x = [1]
+    - given: |
+        n = 2
+        x = [n]
+"""
+STAGES = PIPELINE + "  compute: |\n    w = exp(x)\n    p = w / sum(w)\n    p[0]\n" + EXAMPLES
+
+
+@pytest.mark.parametrize(
+    ("blocks", "right", "wrong", "words"),
+    [
+        (CHALLENGE, "total = np.sum(x)", "total = np.sum(x", "never closed"),
+        (CHALLENGE, "total = np.sum(x)", "total = x[7]", "IndexError"),
+        (CHALLENGE, "return total", "return totl", "Did you mean `total`"),
+        (CHALLENGE, "import numpy as np", "import pandas", "You can import: numpy,"),
+        (CHALLENGE, "x = [n]", "x = [m]", "NameError"),
+        (STAGES, "p = w / sum(w)", "p = w / sum(w", "never closed"),
+        (STAGES, "p = w / sum(w)", "p = w / summ(w)", "Did you mean “sum”"),
+        (STAGES, "p[0]", "p[5]", "out of bounds"),
+        ("- type: example\n  id: e\n  code: |\n    1\n    2", "2", "import torch", "can import"),
+        (
+            "- type: example\n  id: e\n  code: print(*'ab', sep='\\n')\n  prints: |\n    a\n    b\n",
+            "    b",
+            "    c",
+            "the code prints “b”",
+        ),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_an_error_in_code_is_placed_at_its_own_line(
+    errors_of, sandbox, blocks, right, wrong, words
+):
+    [error] = errors_of(lesson_with(blocks.replace(right, wrong)), sandbox)
+    assert (error.source.strip(), words in error.message) == (wrong.strip(), True), str(error)
