@@ -17,6 +17,7 @@ from ruamel.yaml import YAML
 
 from app.blocks.registry import block_types
 from app.content.errors import LessonError
+from app.course.fields import fields_at
 from app.course.load import load_lesson
 from tests.docs import block_section, fenced
 from tests.lessons import lesson_with
@@ -80,16 +81,19 @@ def change_text(text, choose):
 
 
 def change_value(data, choose):
-    """Valid YAML, in which one value has the wrong type or makes no sense."""
+    """Valid YAML, in which one value, given or not before, has the wrong type or makes no sense."""
 
-    def places(parent):
-        for key in parent if isinstance(parent, dict) else range(len(parent)):
+    def places(parent, where):
+        keys = range(len(parent)) if isinstance(parent, list) else parent
+        for key in keys:
             yield parent, key
             if isinstance(parent[key], dict | list):
-                yield from places(parent[key])
+                yield from places(parent[key], (*where, key))
+        if isinstance(parent, dict):
+            yield from ((parent, key) for key in fields_at(data, where) if key not in keys)
 
     data = copy.deepcopy(data)
-    parent, key = choose.choice(list(places(data)))
+    parent, key = choose.choice(list(places(data, ())))
     parent[key] = choose.choice(VALUES)
     return json.dumps(data, indent=1)
 
@@ -100,10 +104,10 @@ def change_bytes(content, choose):
     return content[:at] + junk + choose.choice([content[at + 1 :], content[at:], b""])
 
 
-def read(folder):
+def read(folder, sandbox=None):
     """The errors, each of which must point into the file and be fit to print."""
     try:
-        load_lesson(folder)
+        load_lesson(folder, sandbox)
     except LessonError as refusal:
         errors = refusal.errors
     else:
@@ -124,7 +128,7 @@ def folder(write_lesson):
 
 
 @pytest.mark.parametrize("name", block_types())
-def test_a_damaged_lesson_is_read_or_refused_with_a_place(name, folder):
+def test_a_damaged_lesson_is_read_or_refused_with_a_place(name, folder, sandbox):
     head = "summary: A demo.\norder: 1\nguide: {name: Bo}\nvalues:\n  v: [1, 2]\n  w: v * 2\n"
     text = lesson_with(fenced(block_section(name), "yaml")[0], head)
     file, data = folder / "lesson.yaml", YAML(typ="base", pure=True).load(io.StringIO(text))
@@ -143,7 +147,7 @@ def test_a_damaged_lesson_is_read_or_refused_with_a_place(name, folder):
             damaged = (change_text(damaged, choose) if seed % 4 else damaged).encode()
         file.write_bytes(damaged)
         try:
-            refused += bool(read(folder))
+            refused += bool(read(folder, sandbox))
         except Exception as error:
             error.add_note(f"Round {seed}:\n{damaged.decode(errors='replace')[:3000]}")
             raise

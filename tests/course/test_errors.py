@@ -194,7 +194,7 @@ STAGES = PIPELINE + "  compute: |\n    w = exp(x)\n    p = w / sum(w)\n    p[0]\
         (STAGES, "p[0]", "p[5]", "out of bounds"),
         ("- type: example\n  id: e\n  code: |\n    1\n    2", "2", "import torch", "can import"),
         (
-            "- type: example\n  id: e\n  code: print(*'ab', sep='\\n')\n  prints: |\n    a\n    b\n",
+            "- type: example\n  id: e\n  code: print('a\\nb')\n  prints: |\n    a\n    b\n",
             "    b",
             "    c",
             "the code prints “b”",
