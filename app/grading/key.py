@@ -182,6 +182,9 @@ def _unsolved(task: Task, trial: Trial, result: Result) -> Problem | None:
     if not (result.returned or trial.passes(result)):
         subject = f"The solution fails {_describe(task, trial)}."
         in_solution = result.raised and result.raised.frames
+        if result.raised and result.raised.type == "TypeError" and not in_solution:
+            advice = f"“given” must set the parameters by name: {', '.join(task.parameters)}."
+            return Problem(where, f"{subject} {result.raised.summary}. {advice}")
         return fault(("solution",) if in_solution else where, subject, result, task.solution)
     if result.returned and result.data is None:
         message = f"The solution returns None {_describe(task, trial)}. It must return its answer."

@@ -31,7 +31,7 @@ def parse(code: str) -> ast.Module:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(code)
     except SyntaxError as error:
-        message = f"Python cannot read this line: {error.msg}."
+        message = f"Python cannot read this line: {error.msg.rstrip('.?')}."
         raise TextError(message, line=error.lineno or 0) from None
     except (RecursionError, MemoryError):
         raise ValueError("This code is nested too deeply. Split it into steps.") from None

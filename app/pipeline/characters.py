@@ -3,7 +3,12 @@
 import unicodedata
 from functools import lru_cache
 
-_LOOKALIKES = str.maketrans("−‘’‚‛′´“”„″µ", "-''''''\"\"\"\"μ")
+_LOOKALIKES = str.maketrans({
+    **dict.fromkeys("−‐‑‒–—―", "-"),
+    **dict.fromkeys("‘’‚‛′´", "'"),
+    **dict.fromkeys("“”„″", '"'),
+    "\N{MICRO SIGN}": "\N{GREEK SMALL LETTER MU}",
+})  # fmt: skip
 
 
 def plain_characters(text: str) -> str:
@@ -21,8 +26,6 @@ def _plain(character: str) -> str:
             return str(unicodedata.decimal(character))
         case "Zs":
             return " "
-        case "Pd":
-            return "-"
         case "Cf":
             return ""
     if unicodedata.decomposition(character).startswith(("<wide>", "<small>")):

@@ -131,7 +131,7 @@ class _Run:
         for known in (self.values, CONSTANTS):
             if name in known:
                 return _Result(known[name])
-        names = [*self.values, *self.named]
+        names = list({**self.values, **self.named})
         advice = suggest(name, names, f"The names here are: {', '.join(names[:20]) or 'none'}.")
         raise ExpressionError(f"“{name}” has no value here. {advice}")
 

@@ -80,12 +80,12 @@ def parse(source: str) -> Program:
     """Read lines of the form `name = expression`; the last may be a bare expression."""
     if len(source) > MAX_LENGTH:
         raise ExpressionError(f"An expression may be at most {MAX_LENGTH:,} characters long.")
+    blank_lines = "\n" * source.removesuffix(source.lstrip()).count("\n")
     try:
-        statements = ast.parse(source.strip().replace("−", "-")).body
+        statements = ast.parse(blank_lines + source.strip().replace("−", "-")).body
     except SyntaxError as error:
         line = (error.text or source).strip()
-        joined = " For several lines, write them after a |." if " = " in line else ""
-        message = f"“{line[:60]}” is not valid numpy: {error.msg}.{joined}"
+        message = f"“{line[:60]}” is not valid numpy: {error.msg.rstrip('.?')}."
         with on_line(error.lineno or 0):
             raise ExpressionError(message) from None
     except (RecursionError, MemoryError, ValueError):

@@ -63,7 +63,7 @@ def test_a_malformed_challenge_is_refused_at_its_field(changes, where, words):
             "same answer",
         ),
         ({"cases": [VISIBLE, {"given": "xs = []"}]}, ("solution",), "given xs = []"),
-        ({"cases": [VISIBLE, {"given": "ys = [1]"}]}, ("cases", 1), "'xs'"),
+        ({"cases": [VISIBLE, {"given": "ys = [1]"}]}, ("cases", 1), "parameters by name: xs"),
         ({"cases": [VISIBLE, {"given": "xs = [nan]"}]}, ("cases", 1, "given"), "'nan'"),
         ({"cases": [{"given": "xs = np.ones(10**5)"}]}, ("cases", 0, "given"), "20,000 items"),
         ({"cases": [{**VISIBLE, "raises": "KeyError"}]}, ("cases", 0, "raises"), "does not raise"),
@@ -136,7 +136,7 @@ def test_a_random_case_may_be_as_large_as_any_argument(sandbox):
     as_a_list = "def spread(xs): return (xs - sum(xs.tolist()) / len(xs)).tolist()"
     assert failure(block, as_a_list, sandbox) is None
     one_wrong = "def spread(xs): r = xs - xs.mean(); r[12345:12346] += 1e-4; return r"
-    assert "Item `[12345]`" in failure(block, one_wrong, sandbox).message
+    assert "Item `[12345]`" in failure_in_this_process(block, one_wrong, sandbox).message
 
 
 def test_cases_that_are_too_large_together_are_told_the_limit(sandbox):
