@@ -53,6 +53,7 @@ def start(make_app, write_lesson):
 
 
 def post(client, block="double", **fields):
+    fields = {"action": "submit" if block == "double" else "run", **fields}
     response = client.post(f"{PAGE}?block={block}", data=fields, follow_redirects=True)
     assert response.status_code == 200
     return response.text
@@ -70,7 +71,7 @@ def code_in(page, block="double"):
     return form_of(page, block).fields["code"][0]
 
 
-def test_a_post_of_only_the_code_is_a_submit_and_is_remembered(start):
+def test_a_submit_is_remembered(start):
     client = start()
     assert verdicts(post(client, code=RIGHT)) == ["correct"]
     page = client.get(PAGE).text
@@ -196,7 +197,7 @@ def test_while_the_sandbox_prepares_a_learner_is_told_and_not_kept_waiting(
     lessons = write_lesson(LESSON.replace("OFFER", "never"))
     client = make_app(lessons, sandbox="wasm").test_client()
     assert "data-preparing" in client.get(PAGE).text
-    response = client.post(f"{PAGE}?block=double", data={"code": RIGHT})
+    response = client.post(f"{PAGE}?block=double", data={"code": RIGHT, "action": "submit"})
     assert (response.status_code, verdicts(response.text)) == (503, [])
     assert "Try again in a moment" in response.text
     assert code_in(client.get(PAGE).text) == RIGHT

@@ -94,7 +94,8 @@ def test_a_comma_that_could_mean_two_things_is_asked_about():
         "1/2*10^3",
         "1.38×10−1",
         "0.1 5",
-        "--1", "〜0.5",
+        "--1",
+        "〜0.5",
         "10^999",
     ],
 )
