@@ -3,12 +3,9 @@
   const find = (selector) => document.querySelector(selector);
   const each = (selector, act) => document.querySelectorAll(selector).forEach(act);
 
-  const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-  each("time", (time) => (time.textContent = when.format(new Date(time.dateTime))));
-
   each("[data-zone]", (zone) => {
     const form = zone.closest("form");
-    zone.textContent = `(${when.resolvedOptions().timeZone})`;
+    zone.textContent = `(${Intl.DateTimeFormat().resolvedOptions().timeZone})`;
     // The offset on the day of the cut-off, which the clocks may since have changed.
     form.addEventListener("submit", () => {
       form.offset.value = -new Date(form.until.value).getTimezoneOffset() || 0;

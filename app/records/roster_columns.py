@@ -49,8 +49,10 @@ def find_headings(rows: Mapping[int, Row]) -> int:
     """The line that holds the headings, or 0 if there is none."""
     top = list(rows)[:TOP_ROWS]
     # A title above the headings may use one of the same words, so take the row with the most.
+    # A word that fills a column, such as the role "Student", is no heading.
+    uses = Counter(cell for row in {rows[line] for line in top} for cell in set(row))
     counts = {
-        line: len({found[0] for found in map(_read_heading, rows[line]) if found})
+        line: len({found[0] for c in rows[line] if uses[c] < 3 and (found := _read_heading(c))})
         for line in top
         if "email" not in map(_kind, rows[line])
     }

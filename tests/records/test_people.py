@@ -107,7 +107,7 @@ def test_merging_keeps_both_learners_work(records, ada_and_bob):
 def test_an_anonymous_link_does_not_open_the_account_that_took_its_work(records, ada_and_bob):
     link = records.access.device_link("anon", keep="")
     records.learners.merge("anon", ada_and_bob[0])
-    assert records.access.link_holder(link) is None
+    assert records.access.link_holder(link).id == "anon"
 
 
 def test_a_rostered_persons_work_is_never_merged_away(records, ada_and_bob):

@@ -94,6 +94,8 @@ def test_rows_that_are_left_out_are_named():
 
 def test_the_first_name_in_a_bare_list_is_not_taken_for_a_heading():
     assert len(read_roster(b"Ada Nunez\nBob Ray\nNull\n").people) == 3
+    with_roles = read_roster(b"Ada,Student\nBob,Student\nCy,Student\n").people
+    assert list(with_roles.values()) == [Details("Ada"), Details("Bob"), Details("Cy")]
 
 
 @pytest.mark.parametrize(
