@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 
 from app.records.roster import EMAIL, MAX_CELL, MAX_PEOPLE, Details, RosterError
@@ -45,6 +45,7 @@ class Layout:
     encoding: str | None
     worksheet: str | None
     worksheets: list[str]
+    """Empty unless there is a choice."""
     top_rows: dict[int, Row]
     heading_line: int
     guessed_heading_line: int
@@ -81,41 +82,32 @@ def read_roster(data: bytes, options: ReadOptions | None = None) -> Roster:
     """Raises `RosterError` only if no choice of columns would help."""
     options = options or ReadOptions()
     try:
-        sheet, worksheets = _open(data, options)
-        sheet.check_quotes()
+        sheet = _open(data, options)
         rows = dict(islice(sheet.rows(), MAX_ROWS + 1))
     except TableError as error:
         raise RosterError(str(error)) from None
     if len(rows) > MAX_ROWS:
         raise RosterError(_TOO_MANY)
-    roster = Roster(_layout(rows, sheet, worksheets, options))
+    roster = Roster(_layout(rows, sheet, options))
     _read_people(roster, rows, sheet.separator)
     return roster
 
 
-def _open(data: bytes, options: ReadOptions) -> tuple[Sheet, list[str]]:
-    """The sheet to read, and the names of all the sheets if there is a choice."""
+def _open(data: bytes, options: ReadOptions) -> Sheet:
+    # From the very top: a roster is all text, so only its words tell headings from a person.
     try:
-        return _from_top(open_sheet(data, options.encoding)), []
+        return open_sheet(data, options.encoding, options.worksheet).from_top()
     except WhichWorksheetError as several:
         names = several.names
     # A sheet of notes may come first, so prefer one with headings.
-    tried = [options.worksheet] if options.worksheet else names[:_SHEETS_TRIED]
-    for name in tried:
-        sheet = _from_top(open_sheet(data, worksheet=name))
-        if len(tried) == 1 or find_headings(dict(islice(sheet.rows(), TOP_ROWS))):
-            return sheet, names
-    return _from_top(open_sheet(data, worksheet=names[0])), names
+    for name in names[:_SHEETS_TRIED]:
+        sheet = open_sheet(data, worksheet=name).from_top()
+        if find_headings(dict(islice(sheet.rows(), TOP_ROWS))):
+            return sheet
+    return open_sheet(data, worksheet=names[0]).from_top()
 
 
-def _from_top(sheet: Sheet) -> Sheet:
-    """A roster is all text, so only its words tell its headings from a person."""
-    return replace(sheet, names=(), start=0, first_line=1)
-
-
-def _layout(
-    rows: dict[int, Row], sheet: Sheet, worksheets: list[str], options: ReadOptions
-) -> Layout:
+def _layout(rows: dict[int, Row], sheet: Sheet, options: ReadOptions) -> Layout:
     top_rows = dict(islice(rows.items(), TOP_ROWS))
     line = guessed_line = find_headings(top_rows)
     if options.heading_line is not None and options.heading_line in (0, *top_rows):
@@ -129,7 +121,7 @@ def _layout(
     return Layout(
         encoding=sheet.encoding,
         worksheet=sheet.worksheet,
-        worksheets=worksheets,
+        worksheets=list(sheet.worksheets) if len(sheet.worksheets) > 1 else [],
         top_rows=top_rows,
         heading_line=line,
         guessed_heading_line=guessed_line,

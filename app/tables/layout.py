@@ -79,11 +79,6 @@ class Sheet:
         """Such a row cannot be trusted, because its values may have shifted."""
         return any(row[len(self.names) :])
 
-    def check_quotes(self) -> None:
-        """Read the whole file, which refuses a stray quote."""
-        for _ in self.blocks():
-            pass
-
     def from_top(self) -> Self:
         """Every row from the first line on, unpadded, for a caller that finds its own header."""
         return replace(self, names=(), has_header=False, start=0, first_line=1)

@@ -134,7 +134,7 @@ class Instructor(Person):
 
     def press(self, page, label, **fields):
         form = next(form for form in forms_in(page.text) if label in form.buttons)
-        return self.post(form.url, data=form.data(label, **fields))
+        return self.post(page.url.join(form.url), data=form.data(label, **fields))
 
     def enrol(self, roster, **decisions):
         return self.press(self.preview(roster), "Apply the import", **decisions)
