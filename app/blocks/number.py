@@ -265,8 +265,9 @@ def _as_lists(value: Any) -> Any:
 def _near(value: float, target: float, tolerance: float) -> bool:
     """With room for float noise, so that 0.335 is within 0.005 of 0.33."""
     noise = 1e-12 * max(abs(target), tolerance)
-    if abs(target) < 2**53:  # Up to here a float holds every whole number, so one off is wrong.
-        noise = min(noise, 1e-3)
+    if 5e-7 < abs(target) < 2**53:
+        # Subtracting leaves noise of about 1e-16, but a count that is one off is wrong at any size.
+        noise = min(max(noise, 1e-15), 1e-3)
     return abs(value - target) <= tolerance + noise
 
 

@@ -143,8 +143,9 @@ def _all_close(got: Any, expected: Any, tolerance: float) -> bool:
         got = np.array(got) if all(type(item) is float for item in got) else np.array([])
     if got.shape != expected.shape or {got.dtype.kind, expected.dtype.kind} != {"f"}:
         return False
+    got, expected = got.astype(float), expected.astype(float)
     with np.errstate(all="ignore"):
-        return np.allclose(got.astype(float), expected.astype(float), RELATIVE, tolerance, True)
+        return np.allclose(got, expected, rtol=RELATIVE, atol=tolerance, equal_nan=True)
 
 
 def _largest_float(value: Any) -> float:

@@ -109,10 +109,10 @@ def trouble(result: Result, code: str, function: str = "") -> Trouble:
     if not (raised := result.raised):
         return Trouble(result.stopped, _STOPS[result.stopped])
     if raised.type == "MissingFunction":
-        mend = f"You have `{raised.message}`: check the spelling." if raised.message else (
+        fix = f"You have `{raised.message}`: check the spelling." if raised.message else (
             "Keep the `def` line that you were given, at the left margin."
         )  # fmt: skip
-        return Trouble("no-function", f"There is no function called `{function}`. {mend}")
+        return Trouble("no-function", f"There is no function called `{function}`. {fix}")
     label = {"TooMuchOutput": "output", "MemoryError": "memory"}.get(raised.type)
     return Trouble(label or f"raised-{raised.type[:40]}", _advice(raised), _traceback(raised, code))
 
@@ -128,8 +128,8 @@ def _advice(raised: Raised) -> str:
             return f"Python does not know `{raised.name}` yet. Put `import {line}` at the top."
         if raised.name in np.__all__ and not guess:
             guess = f" Did you mean `np.{raised.name}`?"
-        mend = guess or " Check the spelling, and that it is set before this line."
-        return f"Python does not know the name `{raised.name}`.{mend}"
+        fix = guess or " Check the spelling, and that it is set before this line."
+        return f"Python does not know the name `{raised.name}`.{fix}"
     if raised.type == "AttributeError" and raised.name:
         if raised.message.startswith("'list' object") and hasattr(np.ndarray, raised.name):
             return f"Arrays have `{raised.name}`, but this is a list. Convert it: `np.array(…)`."

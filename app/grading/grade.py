@@ -93,10 +93,8 @@ def submit(task: Task, code: str, sandbox: Sandbox, owner: Owner) -> Grade:
         # Code that has learnt the answers by heart is right on all that it has been shown and on
         # little else. Showing it the reserve would only let it learn that too.
         reserve = {t for t in trials if t.reserve and t.case == trial.case}
-        if (
-            sum(t.passes(r) for t, r in pairs if t in reserve)
-            < len(reserve) * _RIGHT_TO_SEE_RESERVE
-        ):
+        right = sum(t.passes(r) for t, r in pairs if t in reserve)
+        if right < len(reserve) * _RIGHT_TO_SEE_RESERVE:
             why = trouble(result, code) if result.ends_run else Trouble("withheld", _WITHHELD)
             return Grade(len(trials), Report(why.label, why.message))
     report = case_report(task, code, trial, result)

@@ -75,6 +75,7 @@ class _Slot:
 
 @lru_cache(maxsize=256)
 def _slot(version: str, tolerance: float | None, backend: str) -> _Slot:
+    """The version alone does not tell the default tolerance from a stated 1e-9."""
     return _Slot()
 
 

@@ -193,7 +193,7 @@ sections:
       - |
         The network gives away {= network_parts[0] - linear_parts[0] :.3f} more through
         miscalibration, and wins back {= network_parts[1] - linear_parts[1] :.3f} by telling the
-        digits apart. This is good news, for a correction can mend calibration afterwards. No
+        digits apart. This is good news, for a correction can fix calibration afterwards. No
         correction that keeps the order can add discrimination.
 
         One caution: the recalibration is fitted and scored on the same rows, so it soaks up some
@@ -271,7 +271,7 @@ sections:
         Do not expect this every time. For the linear model the best temperature is
         {= linear_t :.2f}, and the held-out log loss goes from
         {= log_loss(linear[test], odd[test]) :.4f} to {= log_loss(linear_cooled, odd[test]) :.4f}.
-        There was next to nothing for this dial to mend. On real forecasts it often brings no
+        There was next to nothing for this dial to fix. On real forecasts it often brings no
         improvement, and it can make things slightly worse.
       - type: callout
         title: Sometimes no temperature is best
@@ -310,7 +310,7 @@ sections:
 
         This happens when a group says something about the outcome that the model has not used.
         Here it is only ink. Elsewhere it is a hospital, a language or an age. No single
-        temperature mends it, since the same probability needs to go down in one group and up in
+        temperature fixes it, since the same probability needs to go down in one group and up in
         the other.
 
         Search enough groups and one will stray by luck. We tried a few before choosing this one
