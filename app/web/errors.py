@@ -5,6 +5,8 @@ from werkzeug.exceptions import HTTPException, ServiceUnavailable, default_excep
 
 from app.records.values import RecordsError
 from app.sandbox import SandboxError
+from app.web.forms import typed_texts
+from app.web.guards import is_cross_site
 from app.web.services import services
 
 _TITLES = {
@@ -13,6 +15,7 @@ _TITLES = {
     404: "There is no such page",
     405: "That is not possible here",
     408: "That took too long to arrive",
+    409: "This page is out of date",
     410: "That is no longer here",
     413: "That is too large",
     429: "One moment, please",
@@ -20,11 +23,10 @@ _TITLES = {
     503: "The server cannot do that just now",
 }
 _CAUSES = {
-    404: "Nothing is at this address. Check it for a slip, or pick a lesson from the catalogue.",
+    404: "Nothing is at this address. Check it for a typo, or pick a lesson from the catalogue.",
     405: "This address does not take that kind of request. Open it as a page instead.",
     500: "The fault is in the server, not in what you did. Its log has the details.",
 }
-_OUR_FIELDS = {"action", "base", "stamp", "token", "drawn", "step", "to", "shown"}
 
 
 def install(app: Flask) -> None:
@@ -50,9 +52,8 @@ def _respond(raised: Exception) -> Response:
     headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
     if is_htmx():
         return Response(message, code, headers, mimetype="text/plain")
-    # Only a lesson's forms: others may hold a sign-in link or come from another site.
-    keep = request.blueprint == "lessons" and code in (404, 410, 500, 503)
-    typed = [text for name, text in _form() if name not in _OUR_FIELDS] if keep else []
+    # Other forms may hold a sign-in link, and another site must not put its words on our page.
+    typed = typed_texts() if request.blueprint == "lessons" and not is_cross_site() else []
     page = render_template(
         "error.html",
         code=code,
@@ -62,10 +63,3 @@ def _respond(raised: Exception) -> Response:
         lesson=services().library.lessons.get((request.view_args or {}).get("lesson_id", "")),
     )
     return Response(page, code, headers)
-
-
-def _form() -> list[tuple[str, str]]:
-    try:
-        return [(name, text) for name, text in request.form.items(multi=True) if text]
-    except HTTPException:
-        return []

@@ -46,8 +46,7 @@ def install(app: Flask, settings: Settings) -> None:
 
     @app.before_request
     def refuse_cross_site_posts() -> None:
-        environ = request.environ
-        if environ["REQUEST_METHOD"] not in ("GET", "HEAD") and _is_foreign(environ):
+        if request.method not in ("GET", "HEAD") and is_cross_site():
             abort(403, "That form was sent from another site, so nothing was done.")
 
     if settings.roster_only:
@@ -150,11 +149,11 @@ def _is_loopback(host: str) -> bool:
     return host in ("localhost", "::1") or host.startswith("127.")
 
 
-def _is_foreign(environ: WSGIEnvironment) -> bool:
+def is_cross_site() -> bool:
     """Browsers send one of these headers with every post, and a page cannot forge either."""
-    if site := environ.get("HTTP_SEC_FETCH_SITE"):
+    if site := request.environ.get("HTTP_SEC_FETCH_SITE"):
         return site not in ("same-origin", "none")
-    if origin := environ.get("HTTP_ORIGIN"):
+    if origin := request.environ.get("HTTP_ORIGIN"):
         return bool(origin.lower() != f"{request.scheme}://{request.host}".lower())
     return False
 

@@ -105,6 +105,7 @@ def test_every_post_from_another_site_is_refused(app, records, teacher, headers)
         if method == "POST":
             refused = teacher.post(path, headers=headers, data={"sure": "on", "answer": "1"})
             assert (refused.status_code, "another site" in refused.text) == (403, True), path
+            assert "What you sent" not in refused.text, path
     assert rows_of(records) == before
 
 
