@@ -119,6 +119,11 @@ class Reply:
     """Put the author's text back, and keep what was typed as an earlier draft."""
     attempt: Attempt | None = None
 
+    @property
+    def is_one_off(self) -> bool:
+        """Whether this is a result to show once, such as a run's, and no change to the records."""
+        return self.view is not None and self.state is None and not self.reset
+
 
 class Block(Model):
     """A piece of a section. Unless it is `Interactive`, it is rendered once per lesson version."""

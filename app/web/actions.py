@@ -89,13 +89,13 @@ def _save_and_show(post: Post, reply: Reply) -> ResponseReturnValue:
     try:
         notice = post.save(post.pressed, reply)
     except SAVE_ERRORS as error:
-        if reply.view is None or reply.state is not None or reply.reset:
+        if not reply.is_one_off:
             raise
         # Only the draft was to be stored, and the result of a run is still of use.
         notice = str(as_http(error).description)
     if request.method == "POST" and not visitor().returning:
         notice, reply = NO_COOKIES, _shown_once(post.form(post.pressed), reply)
-    if request.method == "POST" and not (is_htmx() or notice or reply.view is not None):
+    if request.method == "POST" and not (is_htmx() or notice or reply.is_one_off):
         # The browser keeps the fragment that it posted to, which names what is new on the page.
         return redirect(page_address(post.lesson, post.section), 303)
     html = post.render_block(post.pressed, reply.view, notice)

@@ -5,7 +5,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.helpers import until
 from tests.grading.support import RETURN_REPORT, report, shipped
 from tests.support import assert_accessible
 
@@ -116,16 +115,21 @@ def test_a_late_reply_does_not_undo_typing(editing):
     expect(field(editing)).to_have_value(SUM + "# more")
 
 
-@pytest.mark.parametrize("saved", [True, False], ids=["saved", "unsent"])
-def test_a_reset_can_be_undone_after_a_reload(editing, saved):
-    if not saved:
-        editing.route("**/*?block=*", lambda route: route.abort())
+def test_a_reset_can_be_undone_after_a_reload(editing):
     write(editing, "mine = 1")
     button(editing, "Reset").click()
-    if saved:
-        until(editing, lambda: not editing.evaluate("localStorage.length"))
+    expect(button(editing, "Undo reset")).to_be_visible()
     editing.reload()
     button(editing, "Undo reset").click()
+    expect(editing.locator(".cm-content")).to_have_text("mine = 1")
+
+
+def test_a_reset_that_cannot_keep_the_code_leaves_it_in_the_editor(editing):
+    editing.route("**/*?block=*", lambda route: route.abort())
+    write(editing, "mine = 1")
+    button(editing, "Reset").click()
+    expect(editing.locator(".block-notice")).to_contain_text("could not be reached")
+    editing.reload()
     expect(editing.locator(".cm-content")).to_have_text("mine = 1")
 
 
@@ -144,6 +148,7 @@ def test_reset_can_be_undone_by_button_or_by_key(editing):
     button(editing, "Undo reset").click()
     expect(editing.locator(".cm-content")).to_have_text("mine = 1")
     button(editing, "Reset").click()
+    expect(editing.locator(".cm-content")).to_contain_text("def calibration_report")
     editing.locator(".cm-content").press("ControlOrMeta+z")
     expect(field(editing)).to_have_value("mine = 1")
 

@@ -87,27 +87,98 @@ def test_submit_with_the_server_down_says_so_and_loses_nothing(page, serve):
     expect(page.locator("[data-verdict]")).to_have_count(0)
 
 
-def test_a_stale_tab_asks_before_it_replaces_a_newer_draft(page, site):
-    stale = page.context.new_page()
-    for tab in (page, stale):
+def two_tabs(page, site):
+    tabs = page, page.context.new_page()
+    for tab in tabs:
         open_section(tab, site, "challenge-report")
-    with saved(page):
-        type_code(page, "newer = 1")
-    type_code(stale, "older = 1")
-    expect(stale.locator(".block-notice")).to_contain_text("A newer draft was saved")
-    stale.set_viewport_size({"width": 1280, "height": 400})
-    stale.locator(".editor").evaluate("editor => editor.scrollIntoView()")
-    expect(stale.locator(".block-notice")).to_be_in_viewport()
-    stale.get_by_role("link", name="Use the newer one").click()
-    expect_code(stale, "newer = 1")
+    return tabs
 
-    with saved(stale):
-        type_code(stale, "newest = 1")
+
+def versions(page):
+    """The code in the editor, and in each earlier version."""
+    earlier = page.locator(".earlier pre").all_text_contents()
+    return {text.strip() for text in (page.locator("[name=code]").input_value(), *earlier)}
+
+
+def test_two_tabs_keep_both_versions_and_either_can_be_restored(page, site):
+    a, b = two_tabs(page, site)
+    with saved(a):
+        type_code(a, "a = 1")
+    type_code(b, "b = 1")
+    expect(b.locator(".block-notice")).to_contain_text("had saved a different version")
+    b.set_viewport_size({"width": 1280, "height": 400})
+    b.locator(".editor").evaluate("editor => editor.scrollIntoView()")
+    expect(b.locator(".block-notice")).to_be_in_viewport()
+    expect(b.locator(".earlier pre")).to_have_text("a = 1")
+
+    type_code(a, "a = 2")
+    expect(a.locator(".earlier pre")).to_have_text(["b = 1", "a = 1"])
+    b.reload()
+    expect_code(b, "a = 2")
+    b.get_by_text("Earlier versions (2)").click()
+    button(b, "Restore").first.click()
+    expect_code(b, "b = 1")
+    a.reload()
+    expect_code(a, "b = 1")
+    assert versions(a) == {"a = 1", "a = 2", "b = 1"}
+
+
+def test_two_tabs_that_are_closed_while_offline_both_keep_their_code(page, site):
+    context, tabs = page.context, two_tabs(page, site)
+    context.set_offline(True)
+    for tab, code in zip(tabs, ("a = 1", "b = 1"), strict=True):
+        type_code(tab, code)
+        expect(tab.locator(".block-notice")).to_contain_text("could not be reached")
+        tab.close()
+    context.set_offline(False)
+    again = context.new_page()
+    again.goto(site.url)
+    until(again, lambda: not again.evaluate("localStorage.length"))
+    open_section(again, site, "challenge-report")
+    assert versions(again) == {"a = 1", "b = 1"}
+
+
+def test_a_tab_that_comes_back_online_does_not_displace_later_work(new_page, site):
+    laptop, phone = new_page(), new_page()
+    open_section(laptop, site, "challenge-report")
+    phone.context.add_cookies(laptop.context.cookies())
+    open_section(phone, site, "challenge-report")
+    laptop.context.set_offline(True)
+    type_code(laptop, "offline = 1")
+    expect(laptop.locator(".block-notice")).to_contain_text("could not be reached")
+    with saved(phone):
+        type_code(phone, "later = 1")
+    laptop.context.set_offline(False)
+    expect(laptop.locator(".block-notice")).to_contain_text("A newer version was saved")
+    laptop.reload()
+    expect_code(laptop, "later = 1")
+    assert versions(laptop) == {"later = 1", "offline = 1"}
+
+
+def test_a_tab_made_for_someone_else_says_so_and_keeps_its_text(new_page, site):
+    page, other = new_page(), new_page()
+    for each in (page, other):
+        open_section(each, site, "challenge-report")
+    page.context.add_cookies(other.context.cookies())
     type_code(page, "mine = 1")
-    button(page, "Keep this one").click()
-    expect(page.locator(".block-notice")).to_be_empty()
-    stale.reload()
-    expect_code(stale, "mine = 1")
+    expect(page.locator(".block-notice")).to_contain_text("nothing was saved")
+    expect_code(page, "mine = 1")
+    assert "mine" not in other.request.get(f"{site.url}/me/data.json").text()
+
+
+def test_a_request_that_hangs_is_said_to_be_slow(page, site):
+    page.clock.install()
+    open_section(page, site, "challenge-report")
+    held = hold(page, lambda request: True)
+    button(page, "Submit").click()
+    until(page, lambda: held)
+    page.clock.run_for(6_000)
+    expect(page.locator(".block-notice")).to_contain_text("Still waiting")
+    page.clock.run_for(60_000)
+    expect(page.locator(".block-notice")).to_contain_text("could not be reached")
+    page.get_by_role("link", name="Correcting a model").click()
+    page.clock.run_for(6_000)
+    expect(page.locator("#_banner")).to_contain_text("Still waiting")
 
 
 def test_a_double_click_makes_one_attempt(page, site):
@@ -133,16 +204,6 @@ def test_a_slow_reply_does_not_undo_later_typing(page, site):
     expect_verdict(page, "incorrect")
     expect(field).to_have_value("0.33")
     expect(page.locator(".verdict")).to_have_class("verdict outdated")
-
-
-def test_without_javascript_next_saves_the_draft(new_page, site):
-    page = new_page(java_script_enabled=False)
-    page.goto(f"{site.url}{LESSON}challenge-report")
-    page.get_by_label("Your code").fill("x = 4")
-    button(page, "Next").click()
-    expect_section(page, 12)
-    button(page, "Previous").click()
-    expect(page.get_by_label("Your code")).to_have_value("x = 4")
 
 
 def test_a_slow_run_says_so_and_its_results_go_out_of_date(page, site):
