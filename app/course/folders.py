@@ -30,8 +30,10 @@ def is_misnamed(file: Path) -> bool:
 
 
 def _file_in(folder: Path) -> Path | None:
-    near = [name for name in _names_in(folder) if _NEAR_NAME.fullmatch(name)]
-    return folder / (FILE_NAME if FILE_NAME in near else near[0]) if near else None
+    if not (near := [name for name in _names_in(folder) if _NEAR_NAME.fullmatch(name)]):
+        return None
+    # Where case does not matter, as on Windows, Lesson.yaml opens under the right name.
+    return folder / (FILE_NAME if os.path.lexists(folder / FILE_NAME) else near[0])
 
 
 def _names_in(folder: Path) -> list[str]:

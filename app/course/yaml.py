@@ -103,7 +103,7 @@ class _Builder:
         return self.document.at(event.start_mark.line, event.start_mark.column, message)
 
     def stop(self, error: Located) -> LessonError:
-        """A fault that was noted on the same line, or the one before, is the cause of this one."""
+        """All the errors so far. This one is left out if it follows from the one just noted."""
         noted = self.document.errors
         is_echo = bool(noted) and self.last in self.document.misread
         return LessonError(
@@ -231,8 +231,9 @@ class _Builder:
             message = r"This \u code is half a character. Type the character itself."
             raise self.stop(self.at(event, message))
         if span.style in ("'", '"'):
+            margin = document.values[where[:-1]].column
             for line in range(span.line + 1, span.end_line + 1):
-                if document.indent(line) <= span.column and starts_with_key(document.line(line)):
+                if document.indent(line) <= margin and starts_with_key(document.line(line)):
                     raise self.stop(self.at(event, UNCLOSED_QUOTE))
         typed = document.text[event.start_mark.index : event.end_mark.index]
         is_maths = "macros" in where[:1] or (

@@ -179,6 +179,7 @@ def test_double_quotes_never_change_maths_in_silence(write_lesson, block, latex)
         "- type: example\n  id: e\n  code: >\n    if True:\n      print(1)",
         "- type: equation\n  left: x\n  steps:\n    - a + b\n      - c",
         "- |\n  ```yaml\n  - type: callout\n  ```",
+        "- type: prose\n  text: 'One more\n    note: it is text.'",
         "- 'A long text, whose next\n  line is indented.'",
         "- {type: choice, id: q, prompt: Ratio?, options: [x:y, y:x], answer: x:y}",
         "- Prix\xa0:\xa0dix euros.",

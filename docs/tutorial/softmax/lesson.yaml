@@ -54,10 +54,10 @@ sections:
             values: {z: scores + 1000}
             note: A 64-bit float cannot hold $e^{710}$, let alone $e^{1002}$.
       - |
-        The mend is to subtract the largest score first. That divides every weight by the same
+        The fix is to subtract the largest score first. That divides every weight by the same
         number, so the shares stay as they were. Here it is for two photographs, one to a row.
       - type: pipeline
-        id: mended
+        id: fixed
         title: Subtract the largest score
         inputs:
           - {name: z, label: Scores, shape: matrix}
