@@ -24,6 +24,7 @@ def command(folder: Path | None, port: str | None) -> None:
     try:
         usual = Settings.load(port=port)
         lessons = (folder or default_folder(usual.lessons)).resolve()
+        lessons = lessons.parent if lessons.is_file() else lessons
         if not lesson_files(lessons):
             raise SettingsError(f"{lessons} holds no lesson. Start one with: eighty new NAME")
         with tempfile.TemporaryDirectory(prefix="eighty-preview-") as data:

@@ -21,7 +21,7 @@ LESSON = (
 @pytest.fixture
 def preview(serve, write_lesson):
     """Start a preview, and get its server and the address that it prints."""
-    command = [*EIGHTY, "preview", write_lesson(LESSON) / "demo", "--port", "{port}"]
+    command = [*EIGHTY, "preview", write_lesson(LESSON) / "demo/lesson.yaml", "--port", "{port}"]
 
     def start(port=None):
         server = serve(command=command, port=port)

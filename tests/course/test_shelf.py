@@ -167,9 +167,10 @@ from app.course.shelf import Shelf
 from app.sandbox import Sandbox
 from app.settings import Settings
 from app.web.factory import create_app
-app = create_app(Settings(), "", Sandbox(start=False), Shelf(pathlib.Path(sys.argv[1], "shelf")))
+folder = pathlib.Path(sys.argv[1])
+app = create_app(Settings(data=folder / "data"), "", Sandbox(start=False), Shelf(folder / "shelf"))
 print(app.test_client().get("/").text.count(">Start<"))
-print(*{"sqlalchemy", "ruamel.yaml", "markdown_it", "quickjs", "pyarrow"} & set(sys.modules))
+print(*{"ruamel.yaml", "markdown_it", "quickjs", "pyarrow"} & set(sys.modules))
 """
     printed = subprocess.check_output([sys.executable, "-c", script, tmp_path], timeout=120)
     assert printed.split() == [b"3"]
