@@ -38,7 +38,7 @@ def _definition(name: str, latex: Any) -> str:
         raise ValueError(f"“{name}” cannot be a command's name. Use letters only.")
     if not isinstance(latex, str):
         raise ValueError(f"“{name}” must stand for LaTeX. Put it in 'single quotes'.")
-    count = max(map(int, re.findall(r"(?<!\\)#([1-9])(?![\da-fA-F]{2})", latex)), default=0)
+    count = max(map(int, re.findall(r"(?<!\\)#([1-9])", latex)), default=0)
     return rf"\newcommand{{\{found[1]}}}[{count}]{{{latex}}}"
 
 

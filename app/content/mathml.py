@@ -1,4 +1,4 @@
-"""Temml's MathML: bracketing computed values, sanitising it, and writing it as plain text."""
+"""Temml's MathML: adjusted for browsers, with computed values bracketed, and sanitised."""
 
 import re
 import unicodedata

@@ -76,6 +76,7 @@ def test_a_slip_is_refused_and_leaves_the_engine_working(read, refusal, latex, a
     [
         ("{= n }^2", "(−2)^2"),
         ("{{= n }}^2 + {= n }!", "(−2)^2+(−2)!"),
+        (r"\textcolor{red}{{= n }}^2 \mathrm{{= n }}^2", "(−2)^2(−2)^2"),
         ("({= n })^2", "(−2)^2"),
         ("y = {= n } < {= n }, {= n }", "y=−2<−2,−2"),
         ("{= n } x", "−2x"),

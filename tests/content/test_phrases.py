@@ -1,6 +1,7 @@
 """Titles and labels take maths and computed values, and are otherwise shown as typed."""
 
 import pickle
+import re
 
 import pytest
 
@@ -39,3 +40,35 @@ def test_a_title_is_plain_text_until_it_is_typeset(title_of):
 def test_a_slip_in_a_title_is_refused(title_of, title, advice):
     with pytest.raises(LessonError, match=f"lesson.yaml:1:.*{advice}"):
         title_of(title)
+
+
+EVERY_LABEL = r"""
+- {type: callout, guide: true, text: Hello.}
+- type: table
+  per: $a$
+  columns: [{label: $b$, values: "['$c$', 'US$']"}]
+- type: pipeline
+  id: p
+  inputs: [{name: x, label: $d$, hint: $e$}]
+  compute: sum(x)
+  examples: [{name: $f$, values: {x: [1]}}, {name: Other, values: {x: [2]}}]
+- {type: number, id: q, title: $g$, prompt: Say., answer: 1, unit: $h$}
+- type: plot
+  x_label: $i$ at {= 1 + 1 }
+  y_label: $j$
+  series: [{y: [1, 2], label: $k$}, {y: [2, 1], label: Other}]
+- type: plot
+  categories: [$l$]
+  series: [{y: [1], kind: bars}]
+- {type: chance, id: c, probability: 0.5, size: 4, positives: 1, members: $m$, event: $n$}
+"""
+
+
+def test_every_title_and_label_on_a_page_is_typeset(write_lesson, make_app):
+    text = lesson_with(EVERY_LABEL, "guide: {name: $o$}\n")
+    text = text.replace("Demo", "$p$").replace("One", "$q$")
+    page = make_app(write_lesson(text)).test_client().get("/lessons/demo/one").text
+    assert set(re.findall(r"<mi>(\w)</mi>", page)) == set("abcdefghijklmnopq")
+    assert "<title>q · p</title>" in page
+    assert not re.search(r'="[^"]*<math|\{= ', page)
+    assert page.count("$") == page.count("US$") == 1
