@@ -94,17 +94,20 @@ class Learners(RuleBasedStateMachine):
 
     @initialize(second_is_scripted=st.booleans(), linked=st.booleans())
     def begin(self, second_is_scripted, linked):
+        """Start where work can clash: each device has a tab with code in it, and some a link."""
         for device in self.devices:
             device.client.get("/")
         group = self.records.classes.create("Class")
         self.records.classes.enrol(group, {1: Details("Ada", "", "", "")})
         [link] = self.records.access.class_links([self.records.classes.people(group)[0].id])
         self.links.append((link, Record(in_class=True)))
+        for device in (0, 2):
+            self.make_link(device)
         if linked:
-            self.make_link(0)
-            self.use_link(1, 1, keep=True)
-        for device, scripted in ((0, True), (0, second_is_scripted), (1, True)):
+            self.use_link(1, 1, keep=True, types=False)
+        for device, scripted in ((0, True), (1, True), (2, True), (0, second_is_scripted)):
             self.open_tab(device, scripted)
+        self.type([0, 1, 2], "e", online=True)
 
     @rule(device=PICK, scripted=st.booleans())
     def open_tab(self, device, scripted):
@@ -112,10 +115,11 @@ class Learners(RuleBasedStateMachine):
         tab.show(tab.device.client.get(PATH).text)
         self.tabs.append(tab)
 
-    @precondition(lambda self: self.typed < MAX_EARLIER_DRAFTS)
     @rule(tabs=st.lists(PICK, min_size=1, max_size=3), block=BLOCKS, online=st.booleans())
     def type(self, tabs, block, online):
         for tab in (self.tabs[n % len(self.tabs)] for n in tabs):
+            if self.typed == MAX_EARLIER_DRAFTS:
+                return
             shown = (block, tab.page.value(block, FIELDS[block]))
             self.typed_over.add(shown)
             for record in (tab.record, tab.device.record):
@@ -169,8 +173,8 @@ class Learners(RuleBasedStateMachine):
             for link in re.findall(r'id="new-link" value="([^"]+)"', page):
                 self.links.append((link, device.record))
 
-    @rule(device=PICK, link=PICK, keep=st.booleans())
-    def use_link(self, device, link, keep):
+    @rule(device=PICK, link=PICK, keep=st.booleans(), types=st.booleans())
+    def use_link(self, device, link, keep, types):
         device, (link, record) = self.devices[device % 3], self.links[link % len(self.links)]
         data = {"link": link} | ({"keep": "on"} if keep else {})
         if device.client.post("/join/", data=data).status_code == 303:
@@ -179,6 +183,8 @@ class Learners(RuleBasedStateMachine):
                 record.allowed |= device.record.allowed
                 self.merges.append((device.record, record))
             device.record = record
+        if types:  # In a tab that was opened before the link was.
+            self.type([self.devices.index(device)], "e", online=True)
 
     @precondition(lambda self: self.edits < 2 and not self.lock.in_transaction)
     @rule()
@@ -246,5 +252,5 @@ def test_typed_work_is_never_lost_or_given_to_someone_else(
 
     run_state_machine_as_test(
         lambda: Learners(app, edit_lesson, tmp_path / "data" / database.FILE_NAME),
-        settings=settings(max_examples=40, stateful_step_count=30),
+        settings=settings(max_examples=60, stateful_step_count=15),
     )
