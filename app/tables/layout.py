@@ -116,6 +116,8 @@ def open_sheet(data: bytes, encoding: str | None = None, worksheet: str | None =
         (text, encoding), worksheet, worksheets = _decode(data, encoding), None, []
     # Most files are plain UTF-8 already, and need no copy.
     data = data.removeprefix(codecs.BOM_UTF8) if encoding == "utf_8" else text.encode()
+    if text.startswith("```"):  # Copied from Markdown. The opening fence passes for a title.
+        data = (text := text.rstrip().removesuffix("```")).encode()
     if "\0" in text:
         raise TableError("This is not a text file. Save it as CSV in UTF-8 and try again.")
     if text.count("\n" if "\n" in text[:HEAD_CHARACTERS] else "\r") > MAX_LINES:

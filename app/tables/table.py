@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.tables.cells import is_missing, to_number
-from app.tables.errors import TableError
+from app.tables.errors import TableError, WhichWorksheetError
 from app.tables.layout import Row, open_sheet
 
 __all__ = ["Table", "TableError", "read_columns", "read_table"]
@@ -48,7 +48,12 @@ def read_table(data: bytes, encoding: str | None = None, worksheet: str | None =
 
 def read_columns(data: bytes) -> dict[str, NDArray[Any]]:
     """Each column by its heading: floats with NaN for what is missing, or else text."""
-    table = read_table(data)
+    try:
+        table = read_table(data)
+    except WhichWorksheetError as error:
+        raise TableError(
+            f"The workbook has {len(error.names)} sheets with data. Keep only one, or hide the rest."
+        ) from None
     if not table.rows:
         raise TableError("The table has a header but no rows.")
     if table.rows[-1][0].lower().rstrip(":") in _SUMS:

@@ -37,6 +37,7 @@ SAME_TABLE = {
     "titles with commas over semicolons": "A, b\nC, d\np;y\n0,8;1\n0,123;0\n1,0;1\n",
     "Excel's separator line": "sep=;\n" + PLAIN.replace(",", ";"),
     "numpy's header": "# " + PLAIN,
+    "a Markdown fence": f"```csv\n{PLAIN}```\n",
     "blank rows": "\np,y\n\n0.8,1\n,\n  \n0.123,0\n1,1\n\n",
     "pandas index": ",p,y\n0,0.8,1\n1,0.123,0\n2,1,1\n",
     "R row names": '"p","y"\n"1",0.8,1\n"2",0.123,0\n"3",1,1\n',

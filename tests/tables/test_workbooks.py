@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 
 from app.tables.errors import TableError, WhichWorksheetError
-from app.tables.table import read_table
+from app.tables.table import read_columns, read_table
 
 
 def saved(book):
@@ -79,6 +79,8 @@ def test_one_of_several_sheets_is_never_chosen_silently():
             read_table(saved(book), worksheet=name)
         assert caught.value.names == ["Sheet", "Spring"]
     assert read_table(saved(book), worksheet="Spring").header == ("c", "d")
+    with pytest.raises(TableError, match="Keep only one"):
+        read_columns(saved(book))
 
 
 def test_the_parts_of_a_workbook_may_be_named_as_on_windows():
