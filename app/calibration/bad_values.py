@@ -69,9 +69,8 @@ def refusal(
             "another, or turn the scores into probabilities first."
         )
     positives = int(good_outcomes.sum())
-    is_harmless = len(columns.overlong) <= harmless_to_drop(
-        positives, len(good_outcomes) - positives
-    )
+    negatives = len(good_outcomes) - positives
+    is_harmless = len(columns.overlong) <= harmless_to_drop(positives, negatives)
     may_leave_out = len(good_outcomes) and is_harmless and not is_other_scale
     rows = int(np.sum(bad_p | bad_y)) + len(columns.overlong) if may_leave_out else 0
     return BadValuesError(sentences, rows, may_be_percent=bool(may_be_percent))

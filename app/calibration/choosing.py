@@ -86,16 +86,14 @@ def guess_columns(names: Row, rows: Sequence[Row]) -> tuple[int, int]:
 
     def as_outcome(i: int) -> tuple[int, ...]:
         commonest = dict(Counter(map(canonical, cells[i])).most_common(2))
-        is_named, is_matched = (
-            bool(_OUTCOME.search(names[i])),
-            _subject(names[i]) == subject != set(),
-        )
+        is_named = bool(_OUTCOME.search(names[i]))
+        is_matched = is_named and bool(subject) and _subject(names[i]) == subject
         return (
             # The first rows may lack the outcome, or hold only one, so a matching name comes early.
-            sum(commonest.values()) > 0.9 * len(cells[i]) or (is_named and is_matched),
+            sum(commonest.values()) > 0.9 * len(cells[i]) or is_matched,
             not _MODELS_CALL.search(names[i]),
             is_named,
-            is_named and is_matched,
+            is_matched,
             len(commonest) == 2,
             commonest.keys() <= POSITIVE | NEGATIVE,
             not follows_the_probability(i),

@@ -90,9 +90,9 @@ def _known(labels: list[str], counts: Mapping[str, int]) -> tuple[list[str], lis
 
 
 def _named(labels: list[str], positive: str) -> tuple[list[str], list[str]]:
-    # Among other classes, such as the letters of the alphabet, "t" and "y" are not the same.
-    is_coded = set(labels) <= POSITIVE | NEGATIVE or positive not in labels
-    yes, no = _coded(labels) if is_coded else ([], [])
+    # Where the classes are letters, "t" and "y" are two of them and not two ways to say yes.
+    letters = {label for label in labels if len(label) == 1 and label.isalpha()}
+    yes, no = _coded(labels) if letters <= POSITIVE | NEGATIVE else ([], [])
     ones = [positive]
     if positive in POSITIVE and no:
         ones = yes

@@ -52,7 +52,7 @@ def read_columns(data: bytes) -> dict[str, NDArray[Any]]:
         table = read_table(data)
     except WhichWorksheetError as error:
         raise TableError(
-            f"The workbook has {len(error.names)} sheets with data. Keep only one, or hide the rest."
+            f"The workbook has {len(error.names)} sheets with data. Keep only one visible."
         ) from None
     if not table.rows:
         raise TableError("The table has a header but no rows.")

@@ -5,21 +5,20 @@
   const auditForm = (element) => element.closest?.(".block-audit form");
 
   // To offer the columns, the server needs only the first lines.
-  const head = async (file) => {
-    if (file.size <= HEAD_BYTES) return file;
-    const bytes = new Uint8Array(await file.slice(0, HEAD_BYTES).arrayBuffer());
+  const head = (bytes) => {
     // A workbook is a zip file, which begins with "PK" and cannot be read in part.
-    if (bytes[0] === 80 && bytes[1] === 75) return file;
-    const end = bytes.lastIndexOf(10, -2) + 1 || bytes.lastIndexOf(13, -2) + 1;
+    if (bytes.length <= HEAD_BYTES || (bytes[0] === 80 && bytes[1] === 75)) return bytes;
+    const end = bytes.lastIndexOf(10, HEAD_BYTES) + 1 || bytes.lastIndexOf(13, HEAD_BYTES) + 1;
     // A line end in UTF-16 may have a second byte.
-    return end ? file.slice(0, end % 2 && !bytes[end] ? end + 1 : end) : file;
+    return end ? bytes.subarray(0, end % 2 && !bytes[end] ? end + 1 : end) : bytes;
   };
 
-  // A browser refuses to read a file that was edited or removed after it was chosen.
-  const isReadable = (file) =>
-    file.slice(0, 1).arrayBuffer().then(
-      () => true,
-      () => false,
+  // Null if the file was edited after it was chosen. Chromium then refuses to read it, and
+  // Firefox would send the new content under the old length.
+  const unchanged = (file) =>
+    file.arrayBuffer().then(
+      (buffer) => (buffer.byteLength === file.size ? new Uint8Array(buffer) : null),
+      () => null,
     );
 
   // As fetch, which cannot report on an upload.
@@ -58,13 +57,14 @@
     // Sending a large file may take any time.
     ctx.request.timeout = 0;
     ctx.fetch = async (url, request) => {
-      if (!(await isReadable(data))) {
+      const bytes = await unchanged(data);
+      if (!bytes) {
         file.value = ""; // Otherwise choosing the same file again would raise no event.
         return new Response(CHANGED, { status: 400, headers: { "Content-Type": "text/plain" } });
       }
       const { body } = request;
       body.delete("pasted");
-      body.set("file", body.get("action") === "read" ? await head(data) : data, "data");
+      body.set("file", new Blob([body.get("action") === "read" ? head(bytes) : bytes]), "data");
       body.set("kept", "1");
       return upload(url, request, form.querySelector(".upload"));
     };

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from app.calibration import limits
 from app.files import LESSONS
 from tests.browser.helpers import button, hold, until
+from tests.browser.test_firefox import firefox  # noqa: F401
 from tests.support import assert_accessible
 from tests.tables.test_workbooks import book_of
 
@@ -130,6 +131,17 @@ def test_a_file_corrected_on_disk_is_asked_for_again_and_the_columns_stay(page, 
     button(page, "Audit").click()
     expect(page.locator(".audit-result")).to_contain_text("3 rows used")
     expect(page.locator(".audit-result")).to_contain_text("“q” against “y”")
+
+
+def test_firefox_also_asks_again_for_a_corrected_file(firefox, site, tmp_path):  # noqa: F811
+    file = tmp_path / "mine.csv"
+    file.write_text("p,y\n0.8,1\n0.3,0\n")
+    firefox.send("Navigate", url=f"{site.url}/lessons/audit/your-model")
+    firefox.type("input[type=file]", str(file))
+    assert firefox.find("h2", "Confirm the columns")
+    file.write_text("p,y\n0.8,1\n0.3,0\n0.5,1\n")
+    firefox.click(".block-audit button", "Audit")
+    assert firefox.find(".notice", "Choose the file again")
 
 
 def test_a_large_workbook_is_sent_whole_and_its_sheet_is_chosen(page, site, tmp_path):

@@ -139,6 +139,8 @@ def test_an_unreadable_file_is_refused_with_the_cause(reader, text, words):
         (["1", "0"], "0", [0, 1]),
         (["0", "0"], "1", [0, 0]),
         (["fraud", "none", ""], "fraud", [1, 0]),
+        (["1", "yes", "0", "maybe"], "1", [1, 1, 0, 0]),
+        (["t", "y", "n", "a"], "t", [1, 0, 0, 0]),
         (["+", "-"], "+", [1, 0]),
     ],
 )
