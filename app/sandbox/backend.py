@@ -1,5 +1,6 @@
 """What the native and wasm back ends have in common."""
 
+import signal
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -7,14 +8,21 @@ from app.sandbox.values import Limits
 
 # How often a run that is still going is looked at.
 TICK_SECONDS = 0.02
+# The signals that a process brings on itself. A job has no way to send any other.
+_FAULTS = ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGSYS", "SIGTRAP")
 
 
 class StartError(Exception):
-    """A back end cannot work here. The message gives the cause and the mend."""
+    """A back end cannot work here. The message gives the cause and the fix."""
 
 
 class ChildLostError(Exception):
     """A child went away through no fault of its job, which can safely be run again."""
+
+
+def ended_from_outside(exit_code: int) -> bool:
+    """Whether a child was killed by someone else, such as an operator or the kernel."""
+    return exit_code < 0 and -exit_code not in [getattr(signal, name, 0) for name in _FAULTS]
 
 
 @dataclass(frozen=True)
@@ -25,11 +33,13 @@ class Capacity:
     waiting: int
     long_runs: int
     quick_seconds: float
+    slowdown: float = 1
+    """How many times as long as natively code takes here. Time limits grow by as much."""
 
 
 @dataclass(frozen=True)
 class Usage:
-    """A look at a child from outside. `asleep` is waiting by choice, not for a processor."""
+    """A look at a child from outside. `asleep` is waiting by choice, not for us or a processor."""
 
     cpu_seconds: float
     asleep: bool
@@ -43,7 +53,10 @@ class Child(Protocol):
         """Hand over the job."""
 
     def read(self) -> bytes | None:
-        """More of the reply: None after a tick of silence, empty once the process has ended."""
+        """More of the reply: None after a tick of silence, and empty if the job ended its process.
+
+        Raises ChildLostError if anything else ended the process.
+        """
 
     def usage(self) -> Usage:
         """What the job has used so far."""
@@ -58,7 +71,7 @@ class Child(Protocol):
 class Backend(Protocol):
     capacity: Capacity
     # What to do if its trial run fails.
-    mend: str
+    advice: str
 
     def take(self) -> Child:
         """A child that has served no job."""

@@ -38,8 +38,8 @@ def prove(backend: Backend) -> None:
         with scheduler.turn(AUTHOR) as turn:
             outcome = Run(json.dumps(job).encode(), Limits(), scheduler, turn).finish(backend)
     except SandboxError as error:
-        raise StartError(f"its processes end as soon as they start. {backend.mend}") from error
+        raise StartError(f"its processes end as soon as they start. {backend.advice}") from error
     if breaches := outcome.messages[1:]:
-        raise StartError(f"a trial run was able to {' and '.join(breaches)}. {backend.mend}")
+        raise StartError(f"a trial run was able to {' and '.join(breaches)}. {backend.advice}")
     if outcome != Outcome([1.5]):
-        raise StartError(f"a trial run did not finish. {backend.mend}")
+        raise StartError(f"a trial run did not finish. {backend.advice}")

@@ -19,21 +19,19 @@ LULL_SECONDS, RUSH_SECONDS = 0.25, 4
 
 BUSY = "The server is too busy to run your code just now. Try again in a moment."
 STILL_RUNNING = "Your earlier code is still running. Try again when it has finished."
-TOO_MANY_LONG = (
-    "Your code needs more than a moment, and the server is too busy with other long runs. "
-    "Check that your loops end, and try again shortly."
-)
 
 
 @dataclass(eq=False)
 class Turn:
     owner: Owner
+    long: bool = False
+    """Whether it holds, or waits for, a place for a long run."""
     admitted: float = 0.0
     decided: threading.Event = field(default_factory=threading.Event)
 
 
 class Scheduler:
-    """A few slots for quick runs, a bounded queue for them, and a capped place for long runs."""
+    """A few slots for quick runs, more places for long runs, and a bounded queue for both."""
 
     def __init__(self, capacity: Capacity) -> None:
         self.capacity = capacity
@@ -49,28 +47,35 @@ class Scheduler:
         """Wait for a slot, and give back whatever the run holds when it ends."""
         turn = Turn(owner)
         try:
-            with self._lock:
-                self._join(turn)
-                self._admit()
-            turn.decided.wait(None if owner == AUTHOR else LONGEST_WAIT_SECONDS)
-            if turn not in self._quick:
-                raise SandboxError(BUSY)
+            self.wait(turn)
             yield turn
         finally:
             with self._lock:
                 self._leave(turn)
                 self._admit()
 
-    def make_long(self, turn: Turn) -> None:
-        """Free the turn's slot for someone else, or refuse if there are too many long runs."""
-        # Anyone can be many anonymous learners, so they cannot take every place.
-        room = self.capacity.long_runs * (1 if turn.owner.signed_in else 0.75)
+    def wait(self, turn: Turn) -> None:
+        """Give up what the turn holds, and queue for the kind of place that it needs."""
         with self._lock:
-            if len(self._long) >= room and turn.owner != AUTHOR:
-                raise SandboxError(TOO_MANY_LONG)
+            self._leave(turn)
+            self._admit()
+            turn.decided.clear()
+            self._join(turn)
+            self._admit()
+        turn.decided.wait(None if turn.owner == AUTHOR else LONGEST_WAIT_SECONDS)
+        if turn not in self._places(turn):
+            raise SandboxError(BUSY)
+
+    def make_long(self, turn: Turn) -> bool:
+        """Swap the turn's slot for a long run's place. If none is free, it must stop and `wait`."""
+        with self._lock:
+            turn.long = True
+            if not self._has_room(turn):
+                return False
             self._quick.remove(turn)
             self._long.add(turn)
             self._admit()
+            return True
 
     @property
     def long_runs(self) -> int:
@@ -92,23 +97,40 @@ class Scheduler:
             if sum(other.owner.key == owner.key for other in present) >= MOST_PER_LEARNER:
                 raise SandboxError(STILL_RUNNING)
             if len(self._waiting) >= self.capacity.waiting:
-                if not owner.signed_in or self._waiting[-1].owner.signed_in:
-                    raise SandboxError(BUSY)
-                self._waiting.pop().decided.set()
+                self._turn_one_away(turn)
         self._waiting.append(turn)
         if owner.signed_in:
             self._waiting.sort(key=lambda other: not other.owner.signed_in)
 
+    def _turn_one_away(self, newcomer: Turn) -> None:
+        """In a full queue, anonymous learners lose their places first, then long runs do."""
+        last = max(
+            [newcomer, *reversed(self._waiting)], key=lambda t: (not t.owner.signed_in, t.long)
+        )
+        if last is newcomer:
+            raise SandboxError(BUSY)
+        self._waiting.remove(last)
+        last.decided.set()
+
+    def _places(self, turn: Turn) -> set[Turn]:
+        return self._long if turn.long else self._quick
+
+    def _has_room(self, turn: Turn) -> bool:
+        if not turn.long:
+            return len(self._quick) < self.capacity.slots
+        # Anyone can be many anonymous learners, so they cannot take every place.
+        room = self.capacity.long_runs * (1 if turn.owner.signed_in else 0.75)
+        return len(self._long) < room or turn.owner == AUTHOR
+
     def _admit(self) -> None:
-        while self._waiting and len(self._quick) < self.capacity.slots:
-            running = {t.owner.key for t in self._quick | self._long if t.owner != AUTHOR}
-            turn = next((t for t in self._waiting if t.owner.key not in running), None)
-            if turn is None:
-                return
-            self._waiting.remove(turn)
-            self._quick.add(turn)
-            self._last_admitted = turn.admitted = time.monotonic()
-            turn.decided.set()
+        running = {turn.owner.key for turn in self._quick | self._long}
+        for turn in list(self._waiting):
+            if self._has_room(turn) and (turn.owner.key not in running or turn.owner == AUTHOR):
+                self._waiting.remove(turn)
+                self._places(turn).add(turn)
+                running.add(turn.owner.key)
+                self._last_admitted = turn.admitted = time.monotonic()
+                turn.decided.set()
 
     def _leave(self, turn: Turn) -> None:
         if turn in self._waiting:

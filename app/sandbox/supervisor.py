@@ -1,6 +1,7 @@
 """Sees one run through: its reply, its clock and its priority."""
 
 import contextlib
+import logging
 import time
 
 from app.sandbox.backend import TICK_SECONDS, Backend, Child, ChildLostError, Usage
@@ -8,13 +9,20 @@ from app.sandbox.reply import Reply
 from app.sandbox.scheduler import BUSY, Scheduler, Turn
 from app.sandbox.values import AUTHOR, Limits, Outcome, SandboxError
 
-MOST_TRIES = 4
+# Waiting for a place and regaining priority each take one, at most.
+MOST_TRIES = 6
 # The wall clock, as a multiple of the limit. Past it the machine is at fault, not the code.
 WALL_CLOCK_FACTOR = 30
 # Demoted runs are starved if, for this long, they get less than this share of one processor.
 STARVED_SECONDS, STARVED_SHARE = 0.5, 0.25
 
 LOST = "The sandbox was interrupted before your code could finish. Try again."
+
+log = logging.getLogger(__name__)
+
+
+class _NoRoom(Exception):
+    """The run has become long, and every place for a long run is taken."""
 
 
 class Clock:
@@ -29,7 +37,7 @@ class Clock:
     def advance(self, usage: Usage) -> None:
         now = time.monotonic()
         computed = max(0.0, usage.cpu_seconds - self._cpu_seconds)
-        # If this thread was held up, the child may only have been waiting for it to read.
+        # If this thread was held up, the child may have spent the time waiting for a processor.
         slept = min(now - self.read_at, 6 * TICK_SECONDS) if usage.asleep else 0.0
         self.own_seconds += max(computed, slept)
         self._cpu_seconds += computed
@@ -51,16 +59,20 @@ class Run:
         self._limits = limits
         self._scheduler = scheduler
         self._turn = turn
-        self._long = False
         self._keeps_priority = turn.owner == AUTHOR
 
     def finish(self, backend: Backend) -> Outcome:
         """A job changes nothing outside its child, so one that was interrupted starts afresh."""
         for _ in range(MOST_TRIES):
-            with contextlib.suppress(ChildLostError), contextlib.closing(backend.take()) as child:
-                child.start(self._job_json, self._limits)
-                if outcome := self._watch(child):
-                    return outcome
+            try:
+                with contextlib.closing(backend.take()) as child:
+                    child.start(self._job_json, self._limits)
+                    if outcome := self._watch(child):
+                        return outcome
+            except ChildLostError:
+                log.warning("A sandbox process was ended from outside.")
+            except _NoRoom:
+                self._scheduler.wait(self._turn)
         raise SandboxError(LOST)
 
     def _watch(self, child: Child) -> Outcome | None:
@@ -75,15 +87,14 @@ class Run:
             clock.advance(usage)
             if usage.over_memory:
                 return reply.outcome("memory")
-            if clock.own_seconds >= self._limits.seconds:
+            if clock.own_seconds >= self._limits.seconds * self._scheduler.capacity.slowdown:
                 return reply.outcome("time")
             if clock.read_at - clock.started > WALL_CLOCK_FACTOR * max(self._limits.seconds, 2):
                 raise SandboxError(BUSY)
             if clock.own_seconds < self._scheduler.capacity.quick_seconds:
                 continue
-            if not self._long:
-                self._scheduler.make_long(self._turn)
-                self._long = True
+            if not self._turn.long and not self._scheduler.make_long(self._turn):
+                raise _NoRoom
             if not demoted and not self._keeps_priority:
                 child.demote()
                 demoted = True

@@ -41,7 +41,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Status:
-    """Whether code can run now. `message` says why not, and how to mend it."""
+    """Whether code can run now. `message` says why not, and how to fix it."""
 
     state: Literal["ready", "preparing", "unavailable"]
     backend: str

@@ -1,14 +1,20 @@
 """The sandbox comes back when it is killed, and leaves nothing behind when its server is."""
 
+import json
+import os
 import signal
 
 import psutil
 import pytest
 
-from app.sandbox import AUTHOR, Sandbox, SandboxError
-from tests.sandbox.backends import KINDS, probe, started
+from app.sandbox import AUTHOR, Limits, Sandbox, SandboxError, supervisor
+from app.sandbox.native.pool import NativeBackend, NativeChild
+from app.sandbox.wasm.pool import WasmChild
+from tests.sandbox.backends import KINDS, backend, probe, started  # noqa: F401
 from tests.sandbox.hosts import Host, living
 from tests.support import wait_until
+
+# ruff: noqa: F811
 
 ENDLESS = "while True: pass"
 
@@ -38,6 +44,43 @@ def test_a_run_that_is_killed_from_outside_is_run_again(host):
         process.kill()
     outcome = host.result()
     assert (outcome.messages, outcome.stopped) == ([1, 2], None)
+
+
+def run_and_interrupt(sandbox, monkeypatch, signals):
+    """Run a script. While any signals are left, it waits in each process until it is sent one."""
+    backend, _ = sandbox._ready
+    kind = NativeChild if isinstance(backend, NativeBackend) else WasmChild
+    start = kind.start
+
+    def start_and_interrupt(child, job_json, limits):
+        code = f"import time\nprint('began')\ntime.sleep({5 if signals else 0})"
+        start(child, json.dumps({"kind": "script", "code": code}).encode(), limits)
+        if signals:
+            wait_until(child.read)
+            os.kill(child._pid if kind is NativeChild else child._process.pid, signals.pop())
+
+    monkeypatch.setattr(kind, "start", start_and_interrupt)
+    return sandbox.run({}, AUTHOR, Limits(seconds=10))
+
+
+def test_a_run_whose_own_process_is_killed_is_run_again(backend, monkeypatch):
+    signals = [signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP]
+    outcome = run_and_interrupt(backend, monkeypatch, signals)
+    assert signals == []
+    assert outcome.stopped is None
+    assert outcome.messages[-1] == {"output": "began\n", "error": None, "value": None}
+
+
+def test_a_run_that_is_killed_every_time_gets_no_outcome(backend, monkeypatch):
+    monkeypatch.setattr(supervisor, "MOST_TRIES", 2)
+    with pytest.raises(SandboxError, match="interrupted"):
+        run_and_interrupt(backend, monkeypatch, [signal.SIGKILL] * 2)
+
+
+@pytest.mark.parametrize("end", ["os._exit(0)", "os._exit(9)", "ctypes.memset(-8, 0, 8)"])
+def test_code_that_ends_its_own_process_has_crashed(backend, end):
+    outcome = probe(backend, f"import ctypes, os; send(1); {end}")
+    assert (outcome.messages, outcome.stopped) == ([1], "crash")
 
 
 def test_nothing_outlives_a_killed_server(host):

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from app.sandbox import Sandbox
-from app.sandbox.native import pool
+from app.sandbox.native import confine, pool
 from tests.sandbox.backends import probe, started
 from tests.sandbox.hosts import PROJECT, Host, living
 from tests.support import wait_until
@@ -45,9 +45,9 @@ def test_jobs_never_pass_through_the_fork_server(host):
     assert not holds(fork_server(host), b"a-learners-code")
 
 
-def test_the_fork_server_has_no_environment_capabilities_or_spare_descriptors(host):
+def test_the_fork_server_has_no_settings_capabilities_or_spare_descriptors(host):
     server = fork_server(host)
-    assert server.environ() == {}
+    assert server.environ() == {"PYTHONHASHSEED": "0"}
     assert "CapPrm:\t0000000000000000" in Path(f"/proc/{server.pid}/status").read_text()
     wait_until(lambda: server.num_fds() == 3)
     wait_until(lambda: {child.num_fds() for child in living(server.children())} == {3})
@@ -97,7 +97,16 @@ except PermissionError:
     assert refused == has_landlock
 
 
-def test_without_libseccomp_the_status_says_how_to_mend_it(monkeypatch, caplog):
+def test_landlock_denies_every_right_of_the_kernels_version():
+    version = confine._libc.syscall(confine.LANDLOCK_CREATE_RULESET, None, 0, 1)
+    # For each kind, the versions of Landlock that brought its rights, in order.
+    history = {"files": [1] * 13 + [2, 3, 5, 9], "network": [4, 4, 10, 10], "scopes": [6, 6]}
+    for kind, versions in history.items():
+        rights = (1 << sum(since <= version for since in versions)) - 1
+        assert confine._known_rights(kind) & rights == rights
+
+
+def test_without_libseccomp_the_status_says_how_to_fix_it(monkeypatch, caplog):
     before_boot(monkeypatch, "import ctypes.util; ctypes.util.find_library = lambda name: None")
     with Sandbox("native") as sandbox:
         assert sandbox.wait().state == "unavailable"
@@ -122,6 +131,9 @@ def test_the_canary_rejects_a_filter_that_does_nothing(monkeypatch):
         assert "look at a file and start a process" in sandbox.status.message
 
 
-def test_a_child_that_hangs_up_and_carries_on_is_ended(host):
-    (pid,) = host.run("import os\nsend(os.getpid())\nos.close(0)\nwhile True: pass").messages
+@pytest.mark.parametrize("wait", ["while True: pass", "time.sleep(600)"])
+def test_a_child_that_hangs_up_and_carries_on_is_ended(host, wait):
+    outcome = host.run(f"import os, time\nsend(os.getpid())\nos.close(0)\n{wait}", seconds=0.2)
+    assert outcome.stopped == "time"
+    (pid,) = outcome.messages
     wait_until(lambda: pid not in [process.pid for process in host.descendants()])

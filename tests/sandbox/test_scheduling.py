@@ -2,12 +2,15 @@ import contextlib
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
-from app.sandbox import AUTHOR, Owner, SandboxError
+from app.sandbox import AUTHOR, Outcome, Owner, SandboxError
 from app.sandbox.backend import Capacity
+from app.sandbox.reply import Reply
 from app.sandbox.scheduler import Scheduler
 from tests.sandbox.backends import backend, probe  # noqa: F401
 from tests.sandbox.hosts import Host
@@ -24,9 +27,19 @@ class Queue:
         self.served = []
         self._threads = threads
 
-    def join(self, key, signed_in=False):
+    def run_long(self, held, key, signed_in=False):
+        """Take a long run's place for as long as `held` is open, if there is one."""
+        with contextlib.ExitStack() as attempt:
+            turn = attempt.enter_context(self.scheduler.turn(Owner(key, signed_in)))
+            if placed := self.scheduler.make_long(turn):
+                held.push(attempt.pop_all())
+        return placed
+
+    def join(self, key, signed_in=False, long=False):
         def wait():
-            with self.scheduler.turn(Owner(key, signed_in)):
+            with self.scheduler.turn(Owner(key, signed_in)) as turn:
+                if long and not self.scheduler.make_long(turn):
+                    self.scheduler.wait(turn)
                 self.served.append(key)
 
         before = set(self.scheduler._waiting)
@@ -83,22 +96,52 @@ def test_one_learner_cannot_fill_the_queue(queue):
 
 
 def test_long_runs_are_capped_with_room_kept_for_signed_in_learners(queue):
-    scheduler = queue.scheduler
     with contextlib.ExitStack() as held:
+        assert [queue.run_long(held, key) for key in "abcd"] == [True, True, True, False]
+        assert [queue.run_long(held, key, signed_in=True) for key in "ef"] == [True, False]
+    assert queue.scheduler.long_runs == 0
 
-        def run_long(owner):
-            with contextlib.ExitStack() as attempt:
-                scheduler.make_long(attempt.enter_context(scheduler.turn(owner)))
-                held.push(attempt.pop_all())
 
-        for key in "abc":
-            run_long(Owner(key))
-        with pytest.raises(SandboxError, match="other long runs"):
-            run_long(Owner("d"))
-        run_long(Owner("e", signed_in=True))
-        with pytest.raises(SandboxError, match="other long runs"):
-            run_long(Owner("f", signed_in=True))
-    assert scheduler.long_runs == 0
+def test_a_long_run_with_no_place_waits_for_one_and_holds_up_nobody(queue):
+    with contextlib.ExitStack() as held:
+        assert all(queue.run_long(held, key) for key in "abc")
+        waiting = queue.join("long", long=True)
+        queue.join("quick").result()
+        assert not waiting.done()
+    waiting.result()
+    assert queue.served == ["quick", "long"]
+
+
+def test_a_quick_run_takes_a_long_ones_place_in_a_full_queue(queue):
+    with contextlib.ExitStack() as held:
+        assert all(queue.run_long(held, key) for key in "abc")
+        *_, last = [queue.join(key, long=True) for key in "def"]
+        queue.join("quick").result()
+        with pytest.raises(SandboxError, match="too busy"):
+            last.result()
+
+
+def test_right_code_waits_its_turn_behind_more_endless_loops_than_there_are_places(
+    backend, monkeypatch
+):
+    scheduler = backend._ready[1]
+    monkeypatch.setattr(scheduler, "capacity", replace(scheduler.capacity, long_runs=1))
+    right = "import time\ntime.sleep(0.5)\nsend(1)"
+    with ThreadPoolExecutor(2) as threads:
+        loops = [
+            threads.submit(probe, backend, "while True: pass", Owner(key, True), seconds=0.5)
+            for key in "ab"
+        ]
+        wait_until(lambda: scheduler.long_runs)
+        assert probe(backend, right, Owner("right", True)) == Outcome([1])
+    assert [loop.result().stopped for loop in loops] == ["time", "time"]
+
+
+def test_a_server_that_is_slow_to_read_a_reply_does_not_use_up_the_runs_time(backend, monkeypatch):
+    add = Reply.add
+    monkeypatch.setattr(Reply, "add", lambda *given: time.sleep(0.1) or add(*given))
+    outcome = probe(backend, "send('x' * 1_900_000)", seconds=0.4)
+    assert outcome.stopped is None
 
 
 def test_sound_runs_are_answered_while_endless_loops_go_on(backend):

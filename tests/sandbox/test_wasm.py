@@ -1,3 +1,4 @@
+import platform
 import socket
 import subprocess
 import sys
@@ -85,6 +86,24 @@ def test_a_fetch_shows_its_progress_and_offline_says_what_is_missing(silent_regi
         assert sandbox.wait().state == "unavailable"
         assert "could not be fetched from PyPI. Connect to the internet" in sandbox.status.message
     assert list((tmp_path / "wasm").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("library", "machine", "cause"),
+    [
+        (("musl", "1"), "x86_64", "musl"),
+        (("", ""), "x86_64", "musl"),
+        (("glibc", "2.17"), "x86_64", "has glibc 2.17"),
+        (("glibc", "2.36"), "armv7l", "runs on armv7l"),
+    ],
+)
+def test_a_linux_that_deno_is_not_built_for_is_named(
+    monkeypatch, tmp_path, library, machine, cause
+):
+    monkeypatch.setattr(platform, "libc_ver", lambda: library)
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    with pytest.raises(StartError, match=f"{cause}.*use the native sandbox"):
+        fetch.fetch_runtime(tmp_path, print)
 
 
 def test_a_pyodide_that_is_not_the_pinned_one_is_refused(runtime, tmp_path, monkeypatch):

@@ -94,17 +94,29 @@ def lower_limit(limit: int, value: int) -> None:
 
 
 def _apply_landlock() -> None:
-    """Deny every file, TCP and outside signal right that this kernel's Landlock knows of."""
-    version = _libc.syscall(LANDLOCK_CREATE_RULESET, None, ctypes.c_size_t(0), 1)
-    if version < 1:
+    """Deny every file right, network right and scope that this kernel's Landlock knows of."""
+    denied = {kind: _known_rights(kind) for kind in ("files", "network", "scopes")}
+    if not any(denied.values()):
         return
-    file_rights = {1: 13, 2: 14, 3: 15, 4: 15}.get(version, 16)
-    network, scopes = (0b11 if version >= since else 0 for since in (4, 6))
-    denied = struct.pack("QQQ", (1 << file_rights) - 1, network, scopes)
-    ruleset = _libc.syscall(LANDLOCK_CREATE_RULESET, denied, ctypes.c_size_t(len(denied)), 0)
+    ruleset = _create_ruleset(**denied)
     _check(ruleset)
     _check(_libc.syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0))
     os.close(ruleset)
+
+
+def _known_rights(kind: str) -> int:
+    """Kernels keep gaining rights, and refuse any that they do not know, so ask about each."""
+    known = 0
+    for bit in range(64):
+        if (ruleset := _create_ruleset(**{kind: 1 << bit})) >= 0:
+            os.close(ruleset)
+            known |= 1 << bit
+    return known
+
+
+def _create_ruleset(files: int = 0, network: int = 0, scopes: int = 0) -> int:
+    rights = struct.pack("QQQ", files, network, scopes)
+    return int(_libc.syscall(LANDLOCK_CREATE_RULESET, rights, ctypes.c_size_t(len(rights)), 0))
 
 
 def _prctl(option: int, first: int, second: int = 0) -> None:

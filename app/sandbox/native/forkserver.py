@@ -18,7 +18,7 @@ from typing import NoReturn
 
 from app.sandbox import guest
 from app.sandbox.native import confine, pages
-from app.sandbox.native.wire import JOB_HEADER, PID, READY
+from app.sandbox.native.wire import JOB_HEADER, ORDER, PID, READY, REPORT
 
 CONTROL = 0
 
@@ -26,6 +26,8 @@ CONTROL = 0
 def main() -> NoReturn:
     # A fork keeps only one thread, and a child may start none.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    # An interrupt from outside must end a child, and not look like an error in its job.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.disable()
     load_filter = confine.build_filter()
     guest.preload()
@@ -54,15 +56,23 @@ def serve(run_child: Callable[[], None]) -> NoReturn:
     # Python's own `fork` also runs each module's handlers, which one thread has no need of.
     fork = ctypes.PyDLL(None).fork
     children: set[int] = set()
+    exit_codes: dict[int, int] = {}
     while True:
-        order, channels, _, _ = socket.recv_fds(control, PID.size, 1)
+        order, channels, _, _ = socket.recv_fds(control, ORDER.size, 1)
         if not order:
             os._exit(0)
+        finished, asked = ORDER.unpack(order)
         # Only a parent can be sure that an id has not passed to some other process.
-        if (finished := PID.unpack(order)[0]) in children:
+        if finished in children:
             os.kill(finished, signal.SIGKILL)
+            children.remove(finished)
+        exit_codes.pop(finished, None)
+        reap(children, exit_codes)
         for channel in channels:
-            if (pid := fork()) == 0:
+            if asked:
+                with contextlib.suppress(OSError):
+                    os.write(channel, REPORT.pack(asked not in children, exit_codes.get(asked, 0)))
+            elif (pid := fork()) == 0:
                 try:
                     os.dup2(channel, CONTROL)
                     os.close(channel)
@@ -70,11 +80,20 @@ def serve(run_child: Callable[[], None]) -> NoReturn:
                     run_child()
                 finally:
                     os._exit(0)
-            if pid > 0:  # Otherwise the closed channel tells the web process to ask again.
+            elif pid > 0:  # Otherwise the closed channel tells the web process to ask again.
                 children.add(pid)
+                exit_codes.pop(pid, None)
             os.close(channel)
-        while children and (ended := os.waitpid(-1, os.WNOHANG)[0]):
-            children.discard(ended)
+
+
+def reap(children: set[int], exit_codes: dict[int, int]) -> None:
+    """Collect the children that have ended, and note the exit code of any that ended badly."""
+    with contextlib.suppress(ChildProcessError):
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            pid, status = ended
+            if pid in children and status:
+                exit_codes[pid] = os.waitstatus_to_exitcode(status)
+            children.discard(pid)
 
 
 def be_child(

@@ -16,8 +16,15 @@ from pathlib import Path
 
 import psutil
 
-from app.sandbox.backend import TICK_SECONDS, Capacity, ChildLostError, StartError, Usage
-from app.sandbox.native.wire import JOB_HEADER, PID, READY
+from app.sandbox.backend import (
+    TICK_SECONDS,
+    Capacity,
+    ChildLostError,
+    StartError,
+    Usage,
+    ended_from_outside,
+)
+from app.sandbox.native.wire import JOB_HEADER, ORDER, PID, READY, REPORT
 from app.sandbox.scheduler import MOST_LONG_RUNS, MOST_SLOTS, MOST_WAITING
 from app.sandbox.values import Limits
 
@@ -45,6 +52,12 @@ def _set_tick(channel: socket.socket, seconds: float) -> None:
     )
 
 
+def _readable(channel: socket.socket) -> bool:
+    poll = select.poll()
+    poll.register(channel, select.POLLIN)
+    return bool(poll.poll(0))
+
+
 class ForkServer:
     """One fork server process, and the channels to the children that it has been asked for."""
 
@@ -65,8 +78,7 @@ class ForkServer:
             self._process = subprocess.Popen(
                 [
                     sys.executable,
-                    "-I",
-                    "-S",
+                    "-sSP",
                     "-X",
                     "utf8",
                     "-c",
@@ -76,7 +88,8 @@ class ForkServer:
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
-                env={},
+                # The order of a set of strings would otherwise change with each fork server.
+                env={"PYTHONHASHSEED": "0"},
                 cwd="/",
                 process_group=0,
             )
@@ -90,10 +103,8 @@ class ForkServer:
 
     def alive(self) -> bool:
         """It never writes, so its socket is readable only once it has gone."""
-        poll = select.poll()
         with contextlib.suppress(ValueError):
-            poll.register(self._control, select.POLLIN)
-            return not poll.poll(0)
+            return not _readable(self._control)
         return False
 
     def has_spares(self) -> bool:
@@ -105,11 +116,21 @@ class ForkServer:
         except IndexError:
             return self._order()
 
+    def exit_code(self, pid: int) -> int | None:
+        """How a child ended, or None if it has not. Only its parent can know."""
+        with self._order(asked=pid) as channel:
+            channel.settimeout(STUCK_SECONDS)
+            try:
+                ended, code = REPORT.unpack(channel.recv(REPORT.size))
+            except (OSError, struct.error) as error:
+                raise ChildLostError from error
+        return int(code) if ended else None
+
     def release(self, pid: int) -> None:
         """End a child. Its replacement is forked only now, so as not to slow the run itself."""
         with contextlib.suppress(ChildLostError, OSError):
             if len(self._ready) >= self._spares:
-                self._control.send(PID.pack(pid))
+                self._control.send(ORDER.pack(pid, 0))
             else:
                 self._ready.append(self._order(finished=pid))
                 self._order_spares()
@@ -133,14 +154,14 @@ class ForkServer:
         while len(self._ready) < self._spares:
             self._ready.append(self._order())
 
-    def _order(self, finished: int = 0) -> socket.socket:
-        """Ask for a child without waiting for it: a job can lie in its channel meanwhile."""
+    def _order(self, finished: int = 0, asked: int = 0) -> socket.socket:
+        """Send an order without waiting for it: a job can lie in a child's channel meanwhile."""
         ours, theirs = socket.socketpair()
         _set_tick(ours, TICK_SECONDS)
         with theirs:
             theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, REPLY_BUFFER_BYTES)
             try:
-                socket.send_fds(self._control, [PID.pack(finished)], [theirs.fileno()])
+                socket.send_fds(self._control, [ORDER.pack(finished, asked)], [theirs.fileno()])
             except OSError as error:
                 ours.close()
                 raise ChildLostError from error
@@ -152,7 +173,7 @@ class NativeChild:
         self._server = server
         self._channel = server.take()
         self._pid = 0
-        self._started = False
+        self._started = self._hung_up = False
 
     def start(self, job_json: bytes, limits: Limits) -> None:
         deadline = time.monotonic() + STUCK_SECONDS
@@ -178,16 +199,23 @@ class NativeChild:
         hang_up.poll(TICK_SECONDS * 1000)
 
     def read(self) -> bytes | None:
-        data = self._receive(1 << 18)
-        if data == b"" and not self._server.alive():
+        if (data := self._receive(1 << 18)) != b"":
+            return data
+        self._hung_up = True
+        if (code := self._server.exit_code(self._pid)) is None:
+            time.sleep(TICK_SECONDS)  # It is still exiting, or has hung up and carries on.
+            return None
+        if ended_from_outside(code):
             raise ChildLostError
-        return data
+        return b""
 
     def usage(self) -> Usage:
         try:
             process = psutil.Process(self._pid)
             with process.oneshot():
                 asleep = process.status() == psutil.STATUS_SLEEPING
+                # One whose reply is unread may have finished, or be waiting for room to write.
+                asleep = asleep and (self._hung_up or not _readable(self._channel))
                 return Usage(sum(process.cpu_times()[:2]), asleep)
         except psutil.NoSuchProcess:
             return Usage(0, asleep=False)
@@ -217,7 +245,7 @@ class NativeChild:
 
 
 class NativeBackend:
-    mend = "Set EIGHTY_SANDBOX=wasm to use the other one."
+    advice = "Set EIGHTY_SANDBOX=wasm to use the other one."
 
     def __init__(self) -> None:
         # Two slots to a processor, as a run also waits for the web process to read its reply.

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -55,6 +56,7 @@ def fetch_runtime(cache: Path, report: Report) -> Runtime:
         return kept
 
     if sys.platform == "linux":
+        _check_that_deno_runs_here()
         deno = folder("Deno", DENO_VERSION, "PyPI", _fetch_deno) / "bin" / "deno"
     else:
         from deno import find_deno_bin
@@ -63,6 +65,24 @@ def fetch_runtime(cache: Path, report: Report) -> Runtime:
     numpy = folder("numpy", NUMPY_VERSION, "PyPI", _fetch_numpy)
     pyodide = folder("Pyodide", PYODIDE_VERSION, "npm", lambda to: _fetch_pyodide(deno, to))
     return Runtime(deno, pyodide, numpy)
+
+
+def _check_that_deno_runs_here() -> None:
+    """Otherwise pip would say that it found no Deno, just as it does with no network."""
+    library, version = platform.libc_ver()
+    machine = platform.machine()
+    if library != "glibc":
+        found = "has another C library, such as Alpine's musl"
+    elif [int(part) for part in version.split(".")[:2]] < [2, 27]:
+        found = f"has glibc {version}"
+    elif machine not in ("x86_64", "aarch64"):
+        found = f"runs on {machine}"
+    else:
+        return
+    raise StartError(
+        f"it needs Deno, which is built for glibc 2.27 or later on x86_64 and aarch64, and this "
+        f"system {found}. Install libseccomp and use the native sandbox."
+    )
 
 
 def _fetch_deno(target: Path) -> None:

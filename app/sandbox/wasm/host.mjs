@@ -53,6 +53,7 @@ const python = await loadPyodide({
   createPyodideModule: (settings) =>
     createModule(Object.assign(settings, { onRuntimeInitialized: () => linkLibraries(settings) })),
   jsglobals: {},
+  env: { PYTHONHASHSEED: "0" },
   stdout() {},
   stderr() {},
   _makeSnapshot: !snapshot,

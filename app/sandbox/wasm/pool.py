@@ -12,7 +12,7 @@ from collections.abc import Callable
 import psutil
 
 from app.files import cache_folder
-from app.sandbox.backend import TICK_SECONDS, Capacity, ChildLostError, Usage
+from app.sandbox.backend import TICK_SECONDS, Capacity, ChildLostError, Usage, ended_from_outside
 from app.sandbox.values import Limits
 from app.sandbox.wasm.fetch import Report, fetch_runtime
 from app.sandbox.wasm.image import Image, framed, packed
@@ -21,13 +21,22 @@ SPARES = 2
 LONGEST_START_SECONDS = 60
 # What the engine may need beside Python's own memory, to compile and to pass messages.
 ENGINE_BYTES = 96 << 20
-# How SIGINT, SIGKILL and SIGTERM show. A job has no way to send them.
-STOPPED_FROM_OUTSIDE = (-2, -9, -15)
+# Windows has no signals. There a fault's exit code has its top bit set, and so has Ctrl+C's.
+WINDOWS_FAULTS, WINDOWS_CTRL_C = 0x8000_0000, 0xC000_013A
 
 if sys.platform == "win32":
     LOWEST_PRIORITY = psutil.IDLE_PRIORITY_CLASS
 else:
     LOWEST_PRIORITY = 19
+
+
+def _was_killed(exit_code: int) -> bool:
+    """The host exits with 0 whatever its job does, unless the engine itself fails."""
+    return (
+        ended_from_outside(exit_code)
+        or 0 < exit_code < WINDOWS_FAULTS
+        or exit_code == WINDOWS_CTRL_C
+    )
 
 
 class WasmChild:
@@ -63,7 +72,7 @@ class WasmChild:
             data = self._output.get(timeout=TICK_SECONDS)
         except queue.Empty:
             return None
-        if not data and (self._killed or self._process.returncode in STOPPED_FROM_OUTSIDE):
+        if not data and (self._killed or _was_killed(self._process.returncode)):
             raise ChildLostError
         return data
 
@@ -115,9 +124,9 @@ class WasmBackend:
     def __init__(self, report: Report) -> None:
         # Each process is large and slow to replace, so far fewer are taken on than natively.
         slots = min(os.cpu_count() or 1, 4)
-        self.capacity = Capacity(slots, waiting=64, long_runs=4, quick_seconds=0.25)
+        self.capacity = Capacity(slots, waiting=64, long_runs=4, quick_seconds=0.25, slowdown=4)
         cache = cache_folder() / "wasm"
-        self.mend = f"Delete the folder {cache} and start Eighty again."
+        self.advice = f"Delete the folder {cache} and start Eighty again."
         self._image = Image(fetch_runtime(cache, report), cache, report)
         self._lock = threading.Lock()
         self._closed = False
