@@ -1,6 +1,6 @@
 """What every child does, on either back end: load all it may need, then serve one job.
 
-A child answers in lines: a JSON message each, and then one of the two closing words.
+A child answers in lines: a JSON message each, and then one of the closing words.
 """
 
 import contextlib
@@ -15,36 +15,38 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from app.sandbox.library import MemoryImporter
 from app.sandbox.modules import MODULES
 
 DONE = b"done"
 OUT_OF_MEMORY = b"memory"
+UNSUPPORTED = b"unsupported"
 # A job with this key is bare Python with `send` at hand: how the canary tries the walls.
 PROBE = "sandbox-probe"
 
-# What the listed modules import only when first used. Not every Python has all of them.
+# What the listed modules import only when first used: compiled modules, which a child cannot load
+# from memory, and those that it would often have to compile. Not every Python has all of them.
 LAZY_IMPORTS = """
-    numpy.rec numpy.strings numpy.dtypes numpy.exceptions numpy.lib.stride_tricks
-    numpy.lib.recfunctions numpy.lib.scimath numpy._core._internal numpy._core._methods
-    _colorize _pylong _strptime _suggestions _tokenize annotationlib ast copyreg difflib
-    inspect keyword linecache locale tokenize unicodedata weakref
-    encodings.ascii encodings.cp1252 encodings.latin_1 encodings.raw_unicode_escape
-    encodings.unicode_escape encodings.utf_16 encodings.utf_16_be encodings.utf_16_le
-    encodings.utf_32 encodings.utf_32_be encodings.utf_32_le encodings.utf_8_sig
+    _codecs_cn _codecs_hk _codecs_iso2022 _codecs_jp _codecs_kr _codecs_tw _multibytecodec
+    _suggestions _tokenize pyexpat termios unicodedata
+    numpy.lib.recfunctions numpy._core._internal numpy._core._methods
+    _colorize _pylong _strptime annotationlib ast difflib inspect linecache locale tokenize
 """.split()  # noqa: SIM905
 
 
 def preload() -> None:
-    """Import everything that a job can need, since nothing can be read afterwards."""
+    """Load everything that a job can need, since no file can be read afterwards."""
     for name in MODULES:
-        importlib.import_module(name)
+        module = importlib.import_module(name)
+        for public in getattr(module, "__all__", ()):
+            getattr(module, public, None)
     for name in LAZY_IMPORTS:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
     for path in sorted(Path(__file__).with_name("child").glob("[!_]*.py")):
         importlib.import_module(f"app.sandbox.child.{path.stem}")
     sys.modules["app.sandbox.child.runner"].warm_up()
-    sys.meta_path.remove(importlib.machinery.PathFinder)
+    sys.meta_path[sys.meta_path.index(importlib.machinery.PathFinder)] = MemoryImporter()
     # A collection would write to every object, and so copy every page that children share.
     gc.collect()
     gc.freeze()
@@ -71,5 +73,7 @@ def serve(job_json: bytes, write: Callable[[bytes], object]) -> None:
             sys.modules["app.sandbox.child.runner"].handle(job, send)
     except MemoryError:
         write(OUT_OF_MEMORY + b"\n")
+    except sys.modules["app.sandbox.child.integers"].Unsupported:
+        write(UNSUPPORTED + b"\n")
     else:
         write(DONE + b"\n")

@@ -1,4 +1,4 @@
-"""The modules that learners may import. A child cannot open files, so all are loaded first."""
+"""The modules that learners may import. Each is loaded before any job arrives."""
 
 MODULES = (
     "numpy",

@@ -4,11 +4,17 @@ import json
 import re
 from typing import Any
 
-from app.sandbox.guest import DONE, OUT_OF_MEMORY
-from app.sandbox.values import Outcome, Stop
+from app.sandbox.guest import DONE, OUT_OF_MEMORY, UNSUPPORTED
+from app.sandbox.values import Outcome, SandboxError, Stop
 
 # Reading a million tiny messages would hold up the web process for everyone.
 MOST_MESSAGES = 20_000
+
+CANNOT_JUDGE = (
+    "Your code may be right, but this server cannot grade it. It runs Python in WebAssembly, which "
+    "cannot use integers above 2,147,483,647 everywhere, or make numpy raise floating-point "
+    "errors. Keep large integers in np.int64 arrays, and do not ask numpy to raise."
+)
 
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
@@ -30,6 +36,8 @@ class Reply:
             self._unfinished.clear()
             if line in (DONE, OUT_OF_MEMORY):
                 return self.outcome(None if line == DONE else "memory")
+            if line == UNSUPPORTED:
+                raise SandboxError(CANNOT_JUDGE)
             if len(self._messages) == MOST_MESSAGES:
                 return self.outcome("output")
             try:

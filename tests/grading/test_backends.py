@@ -5,7 +5,7 @@ import pytest
 from app.grading.follow import follow
 from app.grading.grade import run_script
 from app.sandbox import AUTHOR
-from tests.grading.support import failure, report, shipped
+from tests.grading.support import challenge, failure, report, shipped
 from tests.grading.test_right_answers import REPORTS
 
 
@@ -38,3 +38,27 @@ def test_a_trace_finds_the_operation_that_fails(sandbox):
 def test_a_script_prints_and_may_use_modules_that_import_others(sandbox):
     code = "from datetime import datetime\nprint(datetime.strptime('2020', '%Y').year)"
     assert run_script(code, sandbox, AUTHOR).output == "2020\n"
+
+
+def test_numpy_can_be_imported_with_a_star(sandbox):
+    code = "from numpy import *\ndef spread(xs):\n    return ptp(xs)"
+    assert failure(challenge(), code, sandbox) is None
+
+
+@pytest.mark.parametrize(
+    ("body", "passes"),
+    [
+        ("return (sum(n * n for n in s.tolist()) / len(s)) ** 0.5", True),
+        ("return np.sqrt(np.dot(list(s), list(s)) / len(s))", True),
+        ("return np.sqrt(np.mean(s.astype(np.int32) ** 2))", False),
+    ],
+)
+def test_whole_numbers_have_64_bits_in_cases_solutions_and_answers(sandbox, body, passes):
+    block = challenge(
+        function="rms",
+        starter="def rms(s):\n    pass\n",
+        solution="import numpy as np\ndef rms(s):\n    return np.sqrt(np.mean(s ** 2))\n",
+        cases=[{"given": "s = [70000, 70000]"}, {"given": "s = np.arange(1, 4) * 10**9 // 7"}],
+    )
+    code = f"import numpy as np\ndef rms(s):\n    {body}"
+    assert (failure(block, code, sandbox) is None) is passes

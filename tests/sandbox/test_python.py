@@ -1,5 +1,10 @@
 """Ordinary Python and numpy work in a child, although it can open no file."""
 
+import encodings.aliases
+import re
+from pathlib import Path
+
+import numpy as np
 import pytest
 
 from app.sandbox import AUTHOR, Limits
@@ -48,8 +53,6 @@ np.testing.assert_allclose(x, x)
 np.lib.stride_tricks.sliding_window_view(x, 2).shape
 [np.random.default_rng(1).integers(0, 9, 4).tolist(), np.random.RandomState(1).rand()]
 [np.random.default_rng(1).random(), random.Random(1).random(), random.Random("a").random()]
-[int(np.arange(100_000).sum()), int(np.sum(np.arange(100_000))), int(np.arange(1, 20).prod())]
-[int(np.cumsum(np.arange(100_000))[-1]), np.add.reduceat(x, np.cumsum([0, 2])).tolist()]
 [failure(lambda: x + np.ones(3)), failure(lambda: x.meen), failure(lambda: misspelt)]
 [statistics.mean([1, 2]), statistics.stdev([1, 3]), statistics.NormalDist().cdf(0)]
 [str(fractions.Fraction("1/3")), str(decimal.Decimal(1) / 4), str(10**2000)[:3], f"{1234:n}"]
@@ -74,9 +77,87 @@ def test_everyday_code_gives_what_it_gives_outside(backend):
     assert inside.messages == outside
 
 
-def test_every_listed_module_can_be_imported(backend):
-    outcome = probe(backend, "\n".join(f"import {name}; send({name!r})" for name in MODULES))
-    assert outcome.messages == list(MODULES)
+def printed(sandbox, code):
+    *_, last = sandbox.run({"kind": "script", "code": code}, AUTHOR, Limits(seconds=30)).messages
+    assert last["error"] is None
+    return last["output"]
+
+
+def test_every_public_name_of_every_listed_module_can_be_imported(backend):
+    star = [name for name in MODULES if name != "__future__"]
+    code = f"""
+for name in {star}:
+    exec(f"from {{name}} import *", {{"__builtins__": __builtins__}})
+    module = __import__(name, fromlist=("_",))
+    for public in dir(module):
+        hasattr(module, public)  # This lets an ImportError through.
+print("done")
+"""
+    assert printed(backend, code).endswith("done\n")
+
+
+def test_every_public_submodule_of_numpy_can_be_imported(backend):
+    root = Path(np.__file__).parent
+    paths = [path.relative_to(root.parent).with_suffix("") for path in root.rglob("*.py")]
+    names = {".".join(path.parts).removesuffix(".__init__") for path in paths}
+    # These are for building, documenting and testing numpy itself.
+    tools = re.compile(r"\.(_|doc|tests|conftest|distutils|f2py\.|typing\.mypy|testing\.print)")
+    public = sorted(name for name in names if not tools.search(name))
+    assert {"numpy.core.numeric", "numpy.matlib", "numpy.ma.mrecords"} <= set(public)
+    code = "".join(f"import {name}\n" for name in public) + "print('done')"
+    assert printed(backend, code).endswith("done\n")
+
+
+def test_whatever_the_libraries_import_when_first_used_is_there(backend):
+    """Finds each import that is written inside a function of a listed module, and tries it."""
+    outcome = probe(
+        backend,
+        f"""
+        import dis, sys, types
+        def imports(code):
+            for step in dis.get_instructions(code) if b"%c" % IMPORT in code.co_code[::2] else ():
+                if step.opname == "IMPORT_NAME":
+                    yield step.argval
+            for inner in code.co_consts:
+                if isinstance(inner, types.CodeType):
+                    yield from imports(inner)
+        IMPORT, wanted = dis.opmap["IMPORT_NAME"], set()
+        for name, module in list(sys.modules.items()):
+            if name.partition(".")[0] not in {MODULES} or "f2py" in name:
+                continue
+            members = list(vars(module).values())
+            members += [m for c in members if isinstance(c, type) for m in vars(c).values()]
+            for member in members:
+                if isinstance(member, types.FunctionType):
+                    wanted.update(imports(member.__code__))
+        known = {{"numpy", *sys.stdlib_module_names}}
+        for name in sorted(name for name in wanted if name.partition(".")[0] in known):
+            try:
+                __import__(name)
+            except ImportError as error:
+                send([name, error.name])
+            else:
+                send([name, None])
+        """,
+        seconds=60,
+    )
+    assert outcome.stopped is None
+    missing = dict(outcome.messages)
+    assert {"pydoc", "doctest"} <= missing.keys()
+    # WebAssembly has no terminal and no limits on a process, so Pyodide comes without these.
+    assert set(missing.values()) <= {None, "readline", "resource"}
+
+
+def test_text_can_be_put_in_every_encoding(backend):
+    names = sorted(set(encodings.aliases.aliases.values()) - {"mbcs", "oem", "bz2_codec"})
+    outcome = probe(
+        backend, f"import codecs\nfor n in {names}: send(codecs.lookup(n) and n)", seconds=30
+    )
+    assert outcome.messages == names
+
+
+def test_strings_are_not_hashed_at_random(backend):
+    assert printed(backend, "import sys; print(sys.flags.hash_randomization)") == "0\n"
 
 
 def test_a_job_reaches_the_runner(backend):

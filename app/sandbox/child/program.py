@@ -1,19 +1,18 @@
 """Someone's code as a module, and calls to its function."""
 
+import ast
 import builtins
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-import numpy as np
-
+from app.sandbox.child import integers, widening
+from app.sandbox.child.console import FILENAME
 from app.sandbox.child.errors import nearest
 from app.sandbox.child.wire import decode, decode_array
 from app.sandbox.modules import MODULES
-
-_NARROW = np.dtype(np.intp).itemsize < 8
 
 
 class MissingFunction(Exception):
@@ -21,16 +20,31 @@ class MissingFunction(Exception):
 
 
 def _import(
-    name: str, scope: Any = None, local: Any = None, parts: Any = (), level: int = 0
+    name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
 ) -> Any:
     """Offer the same modules on every back end. This is a courtesy; the wall is the sandbox."""
     # C code imports for itself through this function too, and is known by passing a list.
-    if name.partition(".")[0] not in MODULES and not isinstance(parts, list):
+    if name.partition(".")[0] not in MODULES and not isinstance(fromlist, list):
         raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-    return builtins.__import__(name, scope, local, parts, level)
+    found = builtins.__import__(name, globals, locals, fromlist, level)
+    return integers.stand_in(found) if integers.NARROW else found
 
 
 _BUILTINS = {**vars(builtins), "__import__": _import, "exit": sys.exit, "quit": sys.exit}
+if integers.NARROW:
+    widening.install(_BUILTINS)
+
+
+def compiled(source: str | ast.Module) -> CodeType:
+    if integers.NARROW:
+        source = ast.parse(source, FILENAME) if isinstance(source, str) else source
+        widening.rewrite(source)
+    return compile(source, FILENAME, "exec", dont_inherit=True)
+
+
+def names_for_given() -> dict[str, Any]:
+    """The globals in which a case's `given` code starts."""
+    return {"__builtins__": _BUILTINS, "np": _import("numpy")}
 
 
 @contextmanager
@@ -70,10 +84,6 @@ def call(function: Callable[..., Any], inputs: Mapping[str, Any], positional: li
 def _argument(data: Any) -> Any:
     # Most arguments are arrays, and what the server sends needs none of `decode`'s checks.
     if type(data) is dict and "hex" in data:
-        array = decode_array(data)
-        # In WebAssembly an index has 32 bits, and some of numpy refuses anything wider.
-        if _NARROW and data["is"] == "<i8" and np.array_equal(array, array.astype(np.intp)):
-            return array.astype(np.intp)
-        return array
+        return integers.keep_width(decode_array(data))
     value = decode(data)
     return set(value) if isinstance(value, frozenset) else value

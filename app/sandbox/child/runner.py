@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from app.sandbox.child import errors, program
-from app.sandbox.child.console import FILENAME, Console, Send
+from app.sandbox.child import errors, integers, program
+from app.sandbox.child.console import Console, Send
 from app.sandbox.child.tracer import Tracer
 from app.sandbox.child.wire import END_OF_JOB, encode
 
@@ -24,7 +24,7 @@ def handle(job: Job, send: Send) -> None:
     """Do one job. `send` passes one JSON message back at once."""
     if job["kind"] == "batch":
         for part in job["jobs"]:
-            handle(part, send)
+            handle({**part, "by_author": True}, send)
             send(END_OF_JOB)
         return
     console = Console(send)
@@ -47,10 +47,14 @@ def warm_up() -> None:
         handle({**job, "kind": kind}, lambda message: None)
 
 
-def _report(work: Callable[[], Any], console: Console, send: Send) -> BaseException | None:
+def _report(
+    work: Callable[[], Any], console: Console, send: Send, graded: bool = False
+) -> BaseException | None:
     try:
         value = encode(work())
     except BaseException as error:
+        if graded and integers.is_unsupported(error):
+            raise integers.Unsupported from error
         send({"output": console.take(), "error": errors.describe(error)})
         return error
     send({"output": console.take(), "error": None, "value": value})
@@ -58,7 +62,12 @@ def _report(work: Callable[[], Any], console: Console, send: Send) -> BaseExcept
 
 
 def _run(source: Any, names: dict[str, Any]) -> None:
-    exec(compile(source, FILENAME, "exec", dont_inherit=True), names)
+    exec(program.compiled(source), names)
+
+
+def _seed(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
 
 
 def _script(job: Job, names: dict[str, Any], console: Console, send: Send) -> None:
@@ -73,11 +82,14 @@ def _call(job: Job, names: dict[str, Any], console: Console, send: Send) -> None
         _run(job["code"], names)
         program.find_function(names, job["function"])
 
-    if _report(load, console, send):
+    # An author is shown the error and its line, and the challenge is then refused as a whole.
+    graded = not job.get("by_author")
+    _seed(job.get("seed", 0))
+    if _report(load, console, send, graded):
         return
     call = functools.partial(program.call, names[job["function"]], positional=job["positional"])
     for inputs in job["cases"]:
-        error = _report(functools.partial(call, inputs), console, send)
+        error = _report(functools.partial(call, inputs), console, send, graded)
         if error and errors.FATAL.intersection(errors.kinds(error)):
             return
 
@@ -94,6 +106,7 @@ def _trace(job: Job, names: dict[str, Any], console: Console, send: Send) -> Non
         with tracer.recording():
             return program.call(names[job["function"]], job["cases"][0], job["positional"])
 
+    _seed(job.get("seed", 0))
     if not _report(load, console, send):
         _report(follow, console, send)
 
@@ -102,13 +115,12 @@ def _draw(job: Job, names: dict[str, Any], console: Console, send: Send) -> None
     """Run each case's code `draws` times, and send the `parameters` that it sets."""
 
     def draw(case: Job) -> None:
-        code = compile(case["code"], FILENAME, "exec", dont_inherit=True)
+        code = program.compiled(case["code"])
         rng = np.random.default_rng(case["seed"])
-        np.random.seed(case["seed"])
-        random.seed(case["seed"])
+        _seed(case["seed"])
         draws = []
         for _ in range(case["draws"]):
-            given = {"np": np, "rng": rng}
+            given = {**program.names_for_given(), "rng": rng}
             exec(code, given)
             given.pop("rng", None)
             values = {name: given[name] for name in job["parameters"] if name in given}
@@ -126,7 +138,7 @@ def _as_array(value: Any) -> Any:
     if isinstance(value, list):
         with contextlib.suppress(ValueError):
             if (converted := np.array(value)).dtype.kind in "biufc":
-                return converted
+                return integers.widen(converted)
     return value
 
 

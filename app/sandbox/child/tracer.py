@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from app.sandbox.child import errors
 from app.sandbox.child.console import Console, Send
 from app.sandbox.child.instrument import LOOP, PEEK, SEE, Instrumenter, Key, Step
@@ -97,6 +99,7 @@ class Tracer:
             "code": step.code,
             "line": step.span[0],
             "value": encode(seen.value, MAX_STEP_ITEMS),
+            "shape": list(seen.value.shape) if isinstance(seen.value, np.ndarray) else [],
             "sources": [number for number in dict.fromkeys(feeds) if number][:20],
             "count": self._counts[step.loop] if step.kind == "after" else seen.count,
             "folded": self._folded,

@@ -20,10 +20,10 @@ HERE = Path(__file__).parent
 APP = HERE.parents[1]
 SOURCES = (
     "sandbox/modules.py",
+    "sandbox/library.py",
     "sandbox/guest.py",
     "sandbox/child/*.py",
     "sandbox/wasm/inside.py",
-    "sandbox/wasm/integers.py",
 )
 KEPT_SNAPSHOTS = 3
 DENO_OPTIONS = (

@@ -4,14 +4,12 @@ import sys
 from collections.abc import Callable
 
 from app.sandbox import guest
-from app.sandbox.wasm import integers
 
 Serve = Callable[[str, Callable[[str], object]], None]
 
 
 def prepare() -> None:
     """Done once, before the snapshot."""
-    integers.widen()
     guest.preload()
 
 
