@@ -18,7 +18,7 @@ _OUT_OF_MEMORY = (
 )
 _STOPS = {
     "time": (
-        f"Your code ran out of time: it was stopped after {Limits().seconds:g} seconds. Look for a "
+        f"Your code ran out of time: it needed more than {Limits().seconds:g} seconds. Look for a "
         "loop that never ends, or a long wait."
     ),
     "memory": _OUT_OF_MEMORY,

@@ -61,6 +61,11 @@ def test_code_that_fails_one_draw_fails_it_for_everyone_every_time(sandbox):
     assert block.regrade(first, sandbox) == first
 
 
+def test_code_that_draws_random_numbers_gets_the_same_result_every_time(sandbox):
+    code = "import random, numpy as np\ndef spread(xs): return random.random() + np.random.rand()"
+    assert failure(challenge(), code, sandbox).got == failure(challenge(), code, sandbox).got
+
+
 def test_an_attempt_that_passed_on_a_lucky_seed_is_regraded_on_the_common_cases(sandbox):
     block = challenge()
     code = "def spread(xs): return xs.max() - xs.min() * (xs.min() > 0.02 or len(xs) < 5)"

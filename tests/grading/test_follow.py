@@ -1,5 +1,7 @@
 """Follow my operations."""
 
+import pytest
+
 from app.grading.follow import follow
 from app.sandbox import AUTHOR
 from app.sandbox.child.tracer import MAX_STEPS
@@ -50,6 +52,14 @@ def test_a_wrong_broadcast_is_pointed_out_even_where_the_case_passes(sandbox):
     assert (suspect.code, suspect.value["shape"]) == ("e = p[:, None] - y", [4, 4])
     assert "(4, 1) and (4,) were broadcast to (4, 4)" in suspect.warning
     assert trace.report.label == ""
+
+
+@pytest.mark.parametrize("size", [32, 1001, 15_000])
+def test_a_wrong_broadcast_is_pointed_out_at_any_size(sandbox, size):
+    trace = traced(sandbox, f"a = b = np.ones({size})", "return np.mean(a - b[:, None])")
+    (suspect,) = (s for s in trace.stages if s.warning)
+    assert suspect.code == "a - b[:, None]"
+    assert f"({size},) and ({size}, 1) were broadcast to ({size}, {size})" in suspect.warning
 
 
 def test_the_trace_ends_at_the_operation_that_fails(sandbox):
