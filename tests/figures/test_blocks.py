@@ -67,7 +67,7 @@ def test_a_views_link_shows_anyone_the_same_view(viewer, blocks, state):
         return text_of(re.search("<figure.*</figure>", page, re.DOTALL)[0])
 
     page = viewer(blocks).show(**state)
-    link = html.unescape(re.search(r'href="([^"#]+)#f">Link to this view', page)[1])
+    link = html.unescape(re.search(r'href="([^"#]+)#f"[^>]*>Link to this view', page)[1])
     assert figure(viewer(blocks).client.get(link).text) == figure(page)
 
 
