@@ -55,7 +55,7 @@ def resume(lesson_id: str) -> ResponseReturnValue:
 @blueprint.route("/lessons/<lesson_id>/_all", methods=["GET", "POST"])
 def whole(lesson_id: str) -> ResponseReturnValue:
     lesson = _lesson(lesson_id)
-    if "block" in request.args:
+    if request.args.get("block"):
         return perform(lesson, None, request.args["block"])
     if request.method == "POST":
         return _leave(lesson, None)
