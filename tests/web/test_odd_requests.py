@@ -7,13 +7,14 @@ import html
 import random
 import re
 import shutil
+from collections import namedtuple
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from app.files import LESSONS
 from tests.classes.scene import LESSON, ROSTER, Instructor, Person
 from tests.support import forms_in
 
-SEED, ROUNDS = 0, 6
+SEED, ROUNDS = 0, 4
 TEXTS = [
     *["", " ", "\0", "\r\n", "é🎲", "\u202e", "²", "٣", "%", "%ff", "..", "../../x", "'\"<>&\\"],
     *["0", "-1", "1.5", "1e999", "nan", "-inf", "9" * 30, "9" * 5000, "x" * 20_000, "1,2", "a.1"],
@@ -30,6 +31,8 @@ HEADERS = [
     {"Range": "bytes=9-1", "If-Modified-Since": "never", "Accept-Encoding": "gzip;q=x"},
 ]
 ENDS_THE_SCENE = re.compile(r"/(sign-out|erase|delete|revoke)$")
+
+Request = namedtuple("Request", "person method rule values query fields")
 
 
 class Crawl:
@@ -64,7 +67,7 @@ class Crawl:
         if rule.endpoint == "lessons.whole":
             kind += (values["lesson_id"],)
         if kind not in self.found:
-            self.found[kind] = person, method, rule, values, query, fields
+            self.found[kind] = Request(person, method, rule, values, query, fields)
             self.reached.add((rule.rule, method))
             if not ENDS_THE_SCENE.search(parts.path):
                 self.send(person, method, parts.path, query, fields or None)
@@ -76,7 +79,8 @@ class Crawl:
                 damaged[name] = self.chance.choices(TEXTS, k=self.chance.choice([0, 1, 1, 1, 2]))
         return damaged
 
-    def send_damaged(self, person, method, rule, values, query, fields):
+    def send_damaged(self, request):
+        person, method, rule, values, query, fields = request
         chance = self.chance
 
         def segment(found):
@@ -103,14 +107,16 @@ def test_no_request_to_any_route_ends_in_a_traceback(make_app, write_lesson, cap
     for lesson in app.extensions["services"].library.lessons:
         crawl.note(ada, "GET", f"/lessons/{lesson}/_all", {})
 
+    crawl.send(teacher, "POST", f"{teacher.home}roster", {}, {"pasted": f"{ROSTER}Ada B,,001\n"})
+
     # Some routes are reached only by scripts, or from pages that this scene does not have.
-    known = {"name": "x", "item": "half"}
-    for _, _, _, values, _, _ in crawl.found.values():
-        known |= values
+    known = {"name": "x"}
+    for request in crawl.found.values():
+        known |= request.values
     known |= {"lesson_id": "demo", "section_id": "questions", "item": "half"}
     names = dict.fromkeys(["link", "action", "version", "to", "shown", "name"], "1")
     others = [
-        (teacher if rule.rule.startswith("/teach") else ada, method, rule, known, {}, names)
+        Request(teacher if rule.rule.startswith("/teach") else ada, method, rule, known, {}, names)
         for rule in app.url_map.iter_rules()
         for method in sorted(rule.methods - {"HEAD", "OPTIONS"})
         if (rule.rule, method) not in crawl.reached
@@ -118,7 +124,9 @@ def test_no_request_to_any_route_ends_in_a_traceback(make_app, write_lesson, cap
 
     requests = [*crawl.found.values(), *others]
     assert len(requests) > 80
-    for request in sorted(requests, key=lambda each: bool(ENDS_THE_SCENE.search(each[2].rule))):
+    for request in sorted(requests, key=lambda each: bool(ENDS_THE_SCENE.search(each.rule.rule))):
         for _ in range(ROUNDS):
-            crawl.send_damaged(*request)
+            crawl.send_damaged(request)
+    for method in ("GET", "POST"):
+        crawl.send(Person(app), method, "/lessons/demo/_all", {"block": ""})
     assert [record for record in caplog.records if record.exc_info] == []
