@@ -11,6 +11,7 @@ from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import (
+    Column,
     Double,
     LargeBinary,
     Select,
@@ -91,9 +92,8 @@ class Quota:
         )
         with self._database.writing("schema", seconds=seconds) as session:
             if session.rows(_TOTAL) == [(None,)]:  # Another server may have got here first.
-                session.run(
-                    visitors.insert().from_select(list(visitors.c), counts), now=time.time()
-                )
+                insert = visitors.insert().from_select(list(visitors.c), counts)
+                session.run(insert, now=time.time())
                 session.run(_SET_TOTAL)
 
     def enforce(self, session: Session, subjects: Collection[str]) -> None:
@@ -114,9 +114,8 @@ class Quota:
         size = int(session.rows(self._measure, id=visitor)[0][0] or 0)
         counted = session.rows(_COUNTED, id=visitor)
         if size:
-            session.run(
-                _UPDATE if counted else _INSERT, id=visitor, bytes=size, updated=time.time()
-            )
+            statement = _UPDATE if counted else _INSERT
+            session.run(statement, id=visitor, bytes=size, updated=time.time())
         elif counted:
             session.run(_DELETE, id=visitor)
         if growth := size - (counted[0][0] if counted else 0):
@@ -141,7 +140,7 @@ class Quota:
         return disk.free < reserved_bytes(disk.total)
 
 
-def _row_sizes(table: Table, owner: Any, on_sqlite: bool) -> Select[Any, Any]:
+def _row_sizes(table: Table, owner: Column[str], on_sqlite: bool) -> Select[Any, Any]:
     """The owner and the size of each row."""
     size: Any = literal_column(str(ROW_BYTES))
     for column in table.c:

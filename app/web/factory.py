@@ -55,7 +55,7 @@ def create_app(
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=None)
     root = urlsplit(settings.url).path.rstrip("/")
 
-    bodies.install(app)
+    bodies.install(app)  # First, so that its check comes before any other.
     templating.install(app, root)
     assets.install(app, root)
     errors.install(app)

@@ -150,10 +150,8 @@ def _environ(request: web.BaseRequest) -> WSGIEnvironment:
     for raw_name, raw_value in request.raw_headers:
         if b"_" in raw_name:
             continue  # It could pass for the header that has a hyphen there.
-        name, value = (
-            raw_name.decode("latin-1").upper().replace("-", "_"),
-            raw_value.decode("latin-1"),
-        )
+        name = raw_name.upper().replace(b"-", b"_").decode("latin-1")
+        value = raw_value.decode("latin-1")
         key = name if name in ("CONTENT_TYPE", "CONTENT_LENGTH") else f"HTTP_{name}"
         separator = "; " if name == "COOKIE" else ","
         environ[key] = f"{environ[key]}{separator}{value}" if key in environ else value
