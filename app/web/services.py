@@ -17,9 +17,6 @@ class Services:
     library: Library
     records: Records
 
-    def open_records(self) -> None:
-        """The records are open already."""
-
     def close(self) -> None:
         self.sandbox.close()
         self.library.close()

@@ -149,7 +149,6 @@ def test_the_shipped_lessons_look_the_same_from_the_shelf(tmp_path, sandbox, rea
         app = create_app(Settings(data=tmp_path / "data"), "", sandbox, Shelf(tmp_path / "shelf"))
         services, client = app.extensions["services"], app.test_client()
         services.library.close()
-        services.open_records()
         client.set_cookie("eighty", "a" * 32)
         shown = {id: client.get(f"/lessons/{id}/_all").text for id in services.library.lessons}
         services.records.close()
