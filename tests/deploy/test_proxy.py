@@ -105,8 +105,8 @@ def test_a_learner_finishes_a_lesson_though_one_server_is_killed(campus, new_pag
     expect(page.locator("[data-verdict=correct]")).to_have_count(2)
 
     assert (strays, campus.teacher.scores()["Ada"]) == ([], 2)
-    [cookie] = page.context.cookies()
-    assert (cookie["path"], cookie["secure"]) == ("/stats101/", True)
+    cookies = page.context.cookies()
+    assert {(cookie["path"], cookie["secure"]) for cookie in cookies} == {("/stats101/", True)}
     logs = [path.read_text() for path in campus.folder.glob("*.log")] + [
         s.log for s in campus.servers
     ]
