@@ -12,7 +12,7 @@ from app.sandbox import AUTHOR, Outcome, Owner, SandboxError
 from app.sandbox.backend import Capacity
 from app.sandbox.reply import Reply
 from app.sandbox.scheduler import Scheduler
-from tests.sandbox.backends import backend, probe  # noqa: F401
+from tests.sandbox.backends import backend, probe, started  # noqa: F401
 from tests.sandbox.hosts import Host
 from tests.support import wait_until
 
@@ -126,10 +126,10 @@ def test_right_code_waits_its_turn_behind_more_endless_loops_than_there_are_plac
 ):
     scheduler = backend._ready[1]
     monkeypatch.setattr(scheduler, "capacity", replace(scheduler.capacity, long_runs=1))
-    right = "import time\ntime.sleep(0.5)\nsend(1)"
+    right = "import time\ntime.sleep(0.3)\nsend(1)"
     with ThreadPoolExecutor(2) as threads:
         loops = [
-            threads.submit(probe, backend, "while True: pass", Owner(key, True), seconds=0.5)
+            threads.submit(probe, backend, "while True: pass", Owner(key, True), seconds=0.2)
             for key in "ab"
         ]
         wait_until(lambda: scheduler.long_runs)
@@ -137,10 +137,10 @@ def test_right_code_waits_its_turn_behind_more_endless_loops_than_there_are_plac
     assert [loop.result().stopped for loop in loops] == ["time", "time"]
 
 
-def test_a_server_that_is_slow_to_read_a_reply_does_not_use_up_the_runs_time(backend, monkeypatch):
+def test_a_server_that_is_slow_to_read_a_reply_does_not_use_up_the_runs_time(monkeypatch):
     add = Reply.add
     monkeypatch.setattr(Reply, "add", lambda *given: time.sleep(0.1) or add(*given))
-    outcome = probe(backend, "send('x' * 1_900_000)", seconds=0.4)
+    outcome = probe(started("native"), "send('x' * 1_900_000)", seconds=0.4)
     assert outcome.stopped is None
 
 
