@@ -15,7 +15,7 @@ def prepare() -> None:
 
 def wake() -> Serve:
     """Done in each process, before it is given a job."""
-    guest.reseed()
     # WebAssembly is compiled as it is first called, which the job should not wait for.
     sys.modules["app.sandbox.child.runner"].warm_up()
+    guest.reseed()
     return lambda job, write: guest.serve(job.encode(), lambda line: write(line.decode()))
