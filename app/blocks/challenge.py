@@ -14,7 +14,7 @@ from app.grading.explain import refusal
 from app.grading.follow import follow
 from app.grading.proof import prove
 from app.grading.task import Task
-from app.sandbox import AUTHOR, Owner, Sandbox
+from app.sandbox import AUTHOR, Owner, Sandbox, UnsupportedError
 from app.words import plural
 
 
@@ -94,7 +94,10 @@ class Challenge(Task, Coding, Graded):
     def regrade(self, attempt: Attempt, sandbox: Sandbox) -> Attempt | None:
         if refusal(attempt.answer):
             return None
-        return self.submit(attempt.answer, sandbox, AUTHOR)
+        try:
+            return self.submit(attempt.answer, sandbox, AUTHOR)
+        except UnsupportedError:  # One such answer must not hold up the whole class's regrade.
+            return None
 
     def check(self, sandbox: Sandbox) -> Iterator[Problem]:
         return prove(self, sandbox)

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from app.sandbox.guest import DONE, OUT_OF_MEMORY, UNSUPPORTED
-from app.sandbox.values import Outcome, SandboxError, Stop
+from app.sandbox.values import Outcome, Stop, UnsupportedError
 
 # Reading a million tiny messages would hold up the web process for everyone.
 MOST_MESSAGES = 20_000
@@ -37,7 +37,7 @@ class Reply:
             if line in (DONE, OUT_OF_MEMORY):
                 return self.outcome(None if line == DONE else "memory")
             if line == UNSUPPORTED:
-                raise SandboxError(CANNOT_JUDGE)
+                raise UnsupportedError(CANNOT_JUDGE)
             if len(self._messages) == MOST_MESSAGES:
                 return self.outcome("output")
             try:

@@ -10,6 +10,10 @@ class SandboxError(Exception):
     """The code was not run. The message is a sentence for the learner."""
 
 
+class UnsupportedError(SandboxError):
+    """This back end cannot run the code as others would, so trying again will not help."""
+
+
 @dataclass(frozen=True)
 class Owner:
     """Whose run this is. A learner has one run at a time, and signed-in learners go first."""

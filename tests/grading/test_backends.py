@@ -1,12 +1,15 @@
 """Each kind of job, and each way of being stopped."""
 
+from dataclasses import replace
+
 import pytest
 
 from app.grading.follow import follow
 from app.grading.grade import run_script
-from app.sandbox import AUTHOR
+from app.sandbox import AUTHOR, SandboxError
 from tests.grading.support import challenge, failure, report, shipped
 from tests.grading.test_right_answers import REPORTS
+from tests.sandbox.backends import started
 
 
 def test_a_shipped_challenge_checks(sandbox):
@@ -62,3 +65,12 @@ def test_whole_numbers_have_64_bits_in_cases_solutions_and_answers(sandbox, body
     )
     code = f"import numpy as np\ndef rms(s):\n    {body}"
     assert (failure(block, code, sandbox) is None) is passes
+
+
+def test_code_that_wasm_cannot_grade_gets_no_attempt_and_does_not_stop_a_regrade():
+    block, wasm = challenge(), started("wasm")
+    code = "def spread(xs):\n    return len(range(2**40))"
+    with pytest.raises(SandboxError, match="may be right"):
+        block.submit(code, wasm, AUTHOR)
+    earlier = replace(block.submit(block.solution, wasm, AUTHOR), answer=code)
+    assert block.regrade(earlier, wasm) is None

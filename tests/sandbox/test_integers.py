@@ -11,7 +11,7 @@ from tests.sandbox.backends import backend, started  # noqa: F401
 # ruff: noqa: F811
 
 SETUP = """
-import functools, sys, warnings
+import copy, functools, sys, warnings
 import numpy as np
 from numpy import apply_along_axis, float64, random, square, vectorize
 from numpy.linalg import matrix_power
@@ -63,6 +63,7 @@ rng.integers(0, 10**12, 2), rng.permutation(4) << 40, rng.choice([1, 2], 3) << 4
 np.random.seed(1), random.randint(10**12), random.randint(9, size=2), np.random.binomial(s, 0.5)
 np.fromiter((n for n in big), int) ** 2, vectorize(abs)(big) ** 2, apply_along_axis(sum, 0, big)
 np.concatenate([[1], [2, 3]]), np.sum([[[1]]], axis=(0, 1)), np.block([[1], [2]]), np.mgrid[:2]
+copy.deepcopy([np.square])[0](big), {np.sum: 1}[np.sum], s.max.__name__
 np.add, np.sum.__name__, isinstance(np.add, np.ufunc), np.asarray(s) is s, np.float64 is float64
 """.strip().splitlines()
 

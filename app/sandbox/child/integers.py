@@ -132,6 +132,10 @@ class _Function:
     def __repr__(self) -> str:
         return repr(self.__wrapped__)
 
+    def __reduce__(self) -> str:
+        """A name, so that a copy of a function is the function itself."""
+        return self._name
+
     def __getattr__(self, name: str) -> Any:
         value = getattr(self.__wrapped__, name)
         return _Function(value) if callable(value) and name[0] != "_" else value
