@@ -2,6 +2,7 @@
 
 import hmac
 import zlib
+from urllib.parse import quote
 
 from flask import Flask, Response, abort, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
@@ -38,7 +39,7 @@ def install(app: Flask, token: str) -> None:
         return _stand_in()
 
     def switch_keys() -> ResponseReturnValue:
-        back = "/" + request.form.get("back", "").lstrip("/\\ \t\r\n")
+        back = "/" + quote(request.form.get("back", "").lstrip("/\\ \t\r\n"))
         return remember(redirect(back, 303), keys_cookie, "off" if g.show_keys else "on")
 
     app.before_request(open_to_author)

@@ -38,6 +38,10 @@ def test_keys_show_only_on_request(author):
     assert "BECAUSE" in page
 
 
+def test_the_keys_switch_leads_back_to_a_path_on_this_site_whatever_is_sent(author):
+    assert author.post("/_preview/keys", data={"back": "//a\nb"}).location == "/a%0Ab"
+
+
 def test_a_removed_section_leads_back_into_the_lesson(app, author, write_lesson):
     write_lesson(LESSON.replace("id: one", "id: renamed"))
     app.extensions["services"].library.refresh()
