@@ -11,6 +11,7 @@ from pydantic import AfterValidator, WithJsonSchema
 import app.blocks
 from app.blocks.base import BLOCK_TYPES, Block, Interactive
 from app.content.model import Problem, read_by, refuse
+from app.pipeline.limits import OverspentError
 from app.words import suggest
 
 SCHEMA_NAME = "Block"
@@ -25,6 +26,13 @@ def block_types() -> Mapping[str, type[Block]]:
 
 def read_block(written: Any) -> Block:
     """Plain text is short for a prose block."""
+    try:
+        return _read_block(written)
+    except OverspentError:
+        raise OverspentError(written) from None  # So that the error can point at the block.
+
+
+def _read_block(written: Any) -> Block:
     types = block_types()
     if isinstance(written, str):
         written = {"type": "prose", "text": written}

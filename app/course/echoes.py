@@ -14,6 +14,7 @@ from app.words import plural
 _DEFINITIONS = ("data", "draw", "guide", "macros", "values")
 """If one of these keys is misspelt, everything that uses what it defines fails too."""
 _NO_VALUE = re.compile(r"“(\w+)” has no value here")
+_NO_COMMAND = re.compile(r"In the maths .*\\(\w+) is not a known command", re.DOTALL)
 
 
 def without_echoes(document: Document, found: Iterable[tuple[Where, Located]]) -> list[Located]:
@@ -30,10 +31,16 @@ def without_echoes(document: Document, found: Iterable[tuple[Where, Located]]) -
         for where in [*places.values(), *document.misread]
     )
 
+    # If one definition is wrong, those beside it may not have been read either.
+    macros_failed = any(where[:1] == ("macros",) for where in [*places.values(), *document.misread])
+    unread = re.findall(r"[a-zA-Z]+", str(document.data.get("macros"))) if macros_failed else []
+
     errors = list(document.errors)
     uses: dict[str, list[Located]] = {}
     for error, where in sorted(places.items()):
         if any(w in document.misread or misspelt.get(w, where) != where for w in enclosing(where)):
+            continue
+        if (command := _NO_COMMAND.match(error.message)) and command[1] in unread:
             continue
         if where[-1:] == ("prints",) and _is_joined(document, where):
             errors.append(document.at(*document.keys[where], needs_a_bar("prints")))

@@ -38,11 +38,22 @@ def load_lesson(path: Path, sandbox: Sandbox | None = None) -> Lesson:
     try:
         with allowing(MAX_NUMBERS):
             return _build(document, sandbox)
-    except OverspentError:
+    except OverspentError as error:
         message = (
-            f"The expressions work on over {MAX_NUMBERS:,} numbers in all. Use smaller arrays."
+            f"By this point the expressions have worked on over {MAX_NUMBERS:,} numbers in all. "
+            "Use smaller arrays."
         )
-        raise LessonError([*document.errors, document.at(0, 0, message)]) from None
+        where = next(_places_of(error.args, document.data), ())
+        raise _refusal(document, [Problem(where, message)]) from None
+
+
+def _places_of(parts: tuple[Any, ...], data: dict[str, Any]) -> Iterator[Where]:
+    """Where these very blocks or named values are written."""
+    values = data.get("values")
+    named = [(("values", k), v) for k, v in values.items()] if isinstance(values, dict) else []
+    for where, written in [*named, *_blocks(data, object)]:
+        if any(written is part for part in parts):
+            yield where
 
 
 def _build(document: Document, sandbox: Sandbox | None) -> Lesson:
@@ -134,11 +145,11 @@ def _sections(data: dict[str, Any]) -> list[tuple[Where, dict[str, Any]]]:
     return [(("sections", i), section) for i, section in _items(data, "sections")]
 
 
-def _blocks(data: dict[str, Any]) -> list[tuple[Where, dict[str, Any]]]:
+def _blocks(data: dict[str, Any], kind: type = dict) -> list[tuple[Where, Any]]:
     return [
         ((*where, "blocks", j), block)
         for where, section in _sections(data)
-        for j, block in _items(section, "blocks")
+        for j, block in _items(section, "blocks", kind)
     ]
 
 
@@ -186,3 +197,5 @@ def _compute_values(data: dict[str, Any], values: dict[str, Any]) -> Iterator[Pr
             values[name] = evaluate(formula.program, values, zlib.crc32(name.encode()))
         except ValueError as error:
             yield problem_from(("values", name), error)
+        except OverspentError:
+            raise OverspentError(source) from None

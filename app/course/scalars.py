@@ -116,7 +116,8 @@ class Scalar:
         if self.span.style == "plain" and self.where[-2:-1] == ("blocks",):
             found = re.match(r"type:\W*(\w+)", self.value)
             return typo(self.document, self.span.line, self.where) if found else None
-        if self.span.style != "|" or self.is_code or re.search("```|~~~", self.value):
+        is_verbatim = self.is_code or self.is_maths or self.where[-1:] == ("prints",)
+        if self.span.style != "|" or is_verbatim or re.search("```|~~~", self.value):
             return None
         for found in _BLOCK_START.finditer(self.value):
             if not found[1] or found[1] in block_types():

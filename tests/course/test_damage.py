@@ -192,6 +192,12 @@ def test_a_damaged_file_is_reported_once_where_the_lesson_names_it(with_files, n
     assert all(len(errors) <= 1 and lines.issuperset(errors) for errors in found)
 
 
+def test_damaged_metadata_does_not_refuse_an_image_that_browsers_show(with_files):
+    comment = png_chunk(b"tEXt", b"Title\0a")[:-4] + b"\0\0\0\0"
+    (with_files / "a.png").write_bytes(FILES["a.png"][:-12] + comment + FILES["a.png"][-12:])
+    assert read(with_files) == ()
+
+
 @pytest.mark.parametrize("name", ["a.png", "a.gif", "a.svg"])
 @pytest.mark.parametrize("keep", [0, 10, -1])
 def test_an_image_that_is_cut_short_is_refused(with_files, name, keep):

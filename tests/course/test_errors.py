@@ -60,7 +60,7 @@ def errors_of(write_lesson):
         ("- So \\(z_i\\) it is.", 6, "between dollar signs"),
         ('- "\\ud83d x"', 6, "half a character"),
         ("- So {= mean([1, nan]) }.", 6, "data is missing"),
-        ("- So " + "{= sum(ones(1e6)) } " * 30, 1, "50,000,000 numbers"),
+        ("- Fine.\n- So " + "{= sum(ones(1e6)) } " * 30, 7, "50,000,000 numbers"),
         ("- So {=1} it is.", 6, "a space after"),
         ("- So {= 1 :list :.2f}.", 6, "one format"),
         ("- Raise it: {= 1 }.", 6, "end of a key"),
@@ -207,3 +207,15 @@ def test_an_error_in_code_is_placed_at_its_own_line(
 ):
     [error] = errors_of(lesson_with(blocks.replace(right, wrong)), sandbox)
     assert (error.source.strip(), words in error.message) == (wrong.strip(), True), str(error)
+
+
+def test_the_limit_on_numbers_points_at_the_value_that_passes_it(write_lesson):
+    values = "".join(f"  v{i}: sum(ones(1e6))\n" for i in range(30))
+    with pytest.raises(LessonError, match=r"yaml:28:.*50,000,000 numbers"):
+        load_lesson(write_lesson(lesson_with("- Text.", f"values:\n{values}")) / "demo")
+
+
+def test_printed_output_may_look_like_a_block(write_lesson):
+    example = "- type: example\n  id: e\n  code: print('|')\n  prints: |\n    type: text\n    |"
+    lesson = load_lesson(write_lesson(lesson_with(example)) / "demo")
+    assert lesson.interactive["e"].prints.split() == ["type:", "text", "|"]
