@@ -20,7 +20,7 @@ _SAME_PARAGRAPH = r"\n(?![ \t>]*\n)"
 _START = re.compile(r"[$`\\]|\{=|https?://")
 _ORDINARY = re.compile(
     rf"(`++)(?:[^\n]|{_SAME_PARAGRAPH})*?(?<!`)\1(?!`)|`+"  # Code.
-    r"|https?://[^\s<>()\]|]*|\\.|.",  # An address, or a character that may be escaped.
+    r"|https?://[^\s<>()\]|{]*|\\.|.",  # An address, or a character that may be escaped.
     re.DOTALL,
 )
 _TEXT_COMMAND = r"\\(?:text[a-z]*|[a-z]*box|tag)\s*\{(?:[^{}]|\{[^{}]*\})*+\}"  # May hold a $.
@@ -32,6 +32,8 @@ _DOUBLE_DOLLARS = re.compile(
 )
 _TWO_WORDS = re.compile(r"[^\W\d]{2}[,.:;]?\s+[^\W\d]{2}")
 _WORD_OR_CELL = re.compile(r"(?<!\S)(?:[^\W\d]{3,}|or|to|in|vs|\|)\s")
+_WORD = re.compile(r"(?<!\w)(?:[^\W\d]{3,}|or|to|in|vs)\b")
+_NEW_ITEM_OR_ROW = re.compile(r"\n[ \t>]*(?:[-+*] |\d+[.)] |#+ |\|)")
 _ENVIRONMENT = re.compile(r"\\(begin|end)\s*\{[a-zA-Z]+\*?\}")
 _OTHER_FORMS: dict[re.Pattern[str], Literal["inline", "display", "value"]] = {
     MARK: "value",
@@ -54,10 +56,11 @@ _NEAR_MISSES = {
 _UNCLOSED = re.compile(
     r"""
     (?<![a-zA-Z])\$(?:
-        (?![kKmMB]n?(?:[).,]|$)|bn\b|[A-Z]{2,}\b(?!\ ?[\\^_=]))  # Neither a unit nor $AUD.
+        (?![kKmMB]n?(?:[).,]|$)|[bm]n\b)  # Not a unit.
+        (?!\(?(?:[A-Z]{2}|[a-zA-Z]{2}\w)\w*+(?!\(|\ ?[\\^=]))  # Not a name, as in $US or $my_file.
         [-(\[|]?[a-zA-Zα-ωΑ-Ω]
         | [-+(\[|{\d., ]*(?:\\[a-zA-Z]|\^|_[\w{])
-        | \d+[a-jlnq-z]\b
+        | \d+[ac-jlnqrt-z]\b  # Not $5k or $100s.
     )[^\n]{0,30}
     """,
     re.VERBOSE | re.MULTILINE,
@@ -76,6 +79,8 @@ class Piece:
 def extract(text: str, code: Sequence[range] = ()) -> tuple[str, list[Piece]]:
     """Return the text with placeholders, and what they stand for. `code` has the parts to skip."""
     text = re.sub(f"[{OPEN}{CLOSE}]", "\ufffd", text)
+    if not text.strip("$ \n"):  # A price band, such as $$$.
+        return text, []
     blocks = iter(code)
     block = next(blocks, None)
     kept: list[str] = []
@@ -121,25 +126,31 @@ def _piece_at(text: str, at: int) -> Piece | None:
 
 def _is_maths(found: re.Match[str]) -> bool:
     """Whether two dollar signs enclose a formula, rather than belonging to two prices."""
-    latex, inside = found[1], found[1].strip()
+    latex = MARK.sub("0", found[1])  # A computed value may be a price too.
+    inside = latex.strip()
     before = found.string[max(0, found.start() - 2) : found.start()]
-    after = found.string[found.end() : found.end() + 2]
+    after = found.string[found.end() : found.end() + 3].replace("{= ", "0")
     is_spaced = latex != inside
     starts_as_price = re.match(r"[-+.]?\d", inside)
+    if inside == r"\$":  # How notebooks often write a dollar sign.
+        return True
     if not inside or re.match(r"[),;/].|\.[^\d.]", latex):  # ($) and ($), or $/kg and $/lb
         return False
     if starts_as_price and after[:1].isdigit():  # $5-$10
         return False
     if latex[-1].isspace() and re.match(r"[-(\[|{.]?[\w\\]", after):  # $5 if $x$
         return False
+    if (is_spaced or starts_as_price) and _NEW_ITEM_OR_ROW.search(latex):
+        return False
     if re.search(r"\\[a-zA-Z]|\^|_[{\\]|(?<![a-zA-Z]{2})_", latex):  # Commands and scripts.
         return True
     if inside[-1].isdigit() and re.search(r"\d\s?\Z" if is_spaced else r"\d\Z", before):  # 5$-10$
         return False
-    if (is_spaced or starts_as_price) and _TWO_WORDS.search(latex):  # $5 (in US$)
+    if not is_spaced:  # $5 (in US$), or df$age and df$height
+        is_prose = _TWO_WORDS.search(latex) and _WORD.search(latex)
+        return not (is_prose and (starts_as_price or before[-1:].isalpha()))
+    if _TWO_WORDS.search(latex):
         return False
-    if not is_spaced:
-        return True
     if starts_as_price:  # $ 5 + $ 6, or $5 and 6 $
         return not re.search(r"[^\W\d]{2}|[-+,|]\Z", inside) and not re.match(r" \d", after)
     return bool(re.search(r"[=<>+]", latex)) or not _WORD_OR_CELL.search(latex)

@@ -24,6 +24,9 @@ from app.words import suggest
 
 _FITS_A_PHONE = 20  # Characters. A longer formula in a line may have to scroll.
 _BEFORE_A_PRODUCT = re.compile(rf"[a-zA-Z\dα-ωΑ-Ω)\]{CLOSE}]")
+_PART_OF_A_WORD = re.compile(r"\*\*[^\W\d]+\*\*|\*[^\W\d]+\*[.,:;!?)]*(?!\S)")  # As in suppl*ies*.
+_OPENING = re.compile(r"[(\[“‘]{1,2}\Z")
+_CLOSING = re.compile(r"[-.,:;!?)\]”’]{1,2}")
 
 
 def render(source: str, inline: bool, place: Surroundings) -> tuple[Markup, str]:
@@ -45,7 +48,10 @@ def render(source: str, inline: bool, place: Surroundings) -> tuple[Markup, str]
                 problems.append(Problem((), str(error), error.quote, line))
     refuse(problems)
     _label_cells(tokens)
-    return Markup(markdown.renderer.render(tokens, markdown.options, {})), _plain(tokens)
+    plain = _plain(tokens)
+    for block in tokens:
+        _attach_punctuation(block.children or [])
+    return Markup(markdown.renderer.render(tokens, markdown.options, {})), plain
 
 
 @cache
@@ -71,7 +77,8 @@ def _read_emphasis(state: StateInline, silent: bool) -> bool:
     """As in CommonMark, except that the stars of n*p*q or x**2 + y**2 start no emphasis."""
     start, known = state.pos, len(state.delimiters)
     found = emphasis.tokenize(state, silent)
-    if start and _BEFORE_A_PRODUCT.match(state.src, start - 1):
+    follows_operand = start and _BEFORE_A_PRODUCT.match(state.src, start - 1)
+    if follows_operand and state.src[start] == "*" and not _PART_OF_A_WORD.match(state.src, start):
         for delimiter in state.delimiters[known:]:
             delimiter.open = False
     return found
@@ -120,9 +127,8 @@ def _check_tables(
             message = r"This row has more cells than the heading. Write \| for a | inside a cell."
             yield Problem((), message, restore(row, pieces))
         for number in map(int, PLACEHOLDER.findall(row)):
-            # As on GitHub, the \| of P(A\|B) is the table's escape. A pair of them is a norm.
-            if (content := pieces[number].content).count(r"\|") == 1:
-                pieces[number] = replace(pieces[number], content=content.replace(r"\|", "|"))
+            piece = pieces[number]  # As on GitHub, the \| of P(A\|B) is the table's escape.
+            pieces[number] = replace(piece, content=piece.content.replace(r"\|", "|"))
 
 
 def _resolve(token: Token, pieces: Sequence[Piece], place: Surroundings) -> None:
@@ -161,8 +167,24 @@ def _show(token: Token, piece: Piece, place: Surroundings) -> None:
         # Unlike a div, a span may stand in a sentence, in a label or inside emphasis.
         token.content = f'<span class="formula scroll">{html}</span>'
         token.meta["plain"] = f" {token.meta['plain']} "
-    elif len(token.meta["plain"]) > _FITS_A_PHONE:
+        return
+    token.meta["inline_maths"] = True
+    if len(token.meta["plain"]) > _FITS_A_PHONE:
         token.content = f'<span class="long-formula scroll">{html}</span>'
+
+
+def _attach_punctuation(tokens: Sequence[Token]) -> None:
+    """Browsers would break a line between a formula and the bracket or full stop beside it."""
+    for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
+        if not token.meta.get("inline_maths"):
+            continue
+        left = right = ""
+        if before and before.type == "text" and (found := _OPENING.search(before.content)):
+            before.content, left = before.content[: found.start()], found[0]
+        if after and after.type == "text" and (found := _CLOSING.match(after.content)):
+            after.content, right = after.content[found.end() :], found[0]
+        if left or right:
+            token.content = f'<span class="punctuated">{left}{token.content}{right}</span>'
 
 
 def _link(address: str, place: Surroundings) -> str:

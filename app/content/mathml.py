@@ -8,6 +8,8 @@ from xml.etree.ElementTree import Element, ParseError, fromstring, tostring
 import nh3
 from markupsafe import Markup
 
+from app.content.colours import check_colour
+
 _TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mpadded", "mphantom"),
     *("mfrac", "msqrt", "mroot", "menclose", "mtable", "mtr", "mtd"),
@@ -82,7 +84,11 @@ def _adjust(element: Element) -> None:
     if element.tag in _SCRIPTED:
         for operator in (found for script in element[1:] for found in script.iter("mo")):
             operator.attrib = {"lspace": "0", "rspace": "0"} | operator.attrib
-    if style := element.get("style"):
+    check_colour(element.get("mathbackground", ""))
+    # Temml gives an undefined colour to the empty cells that fill a short row.
+    if style := element.get("style", "").replace("color:undefined;", ""):
+        for colour in re.findall(r"(?:color:|solid )\s*(\w+)(?:;|$)", style):
+            check_colour(colour)
         if [child.tag for child in element] == ["mn"] and "font-family:Cambria" in style:
             style = "font-weight:bold"  # \boldsymbol{0} is upright.
         # The style sheet applies this colour, and makes it lighter on a dark page.

@@ -28,8 +28,24 @@ _NEW_OPERATOR = re.compile(
     r"\\DeclareMathOperator(\*?)\s*\{?\s*(\\[a-zA-Z]+)\s*\}?\s*(\{(?:[^{}]|\{[^{}]*\})*\})"
 )
 # Commands that KaTeX or MathJax has and Temml lacks.
+_SYNONYMS = {
+    r"\mathbb{C}": "Complex cnums", r"\mathbb{N}": "N natnums", r"\mathbb{R}": "R Reals reals",
+    r"\mathbb{Z}": "Z", r"\emptyset": "empty", r"\exists": "exist", r"\in": "isin",
+    r"\infty": "infin", r"\pm": "plusmn", r"\cdot": "sdot", r"\bullet": "bull",
+    r"\subset": "sub", r"\subseteq": "sube", r"\supseteq": "supe",
+    r"\langle": "lang", r"\rangle": "rang", r"\uparrow": "uarr", r"\downarrow": "darr",
+    r"\leftarrow": "larr", r"\rightarrow": "rarr", r"\leftrightarrow": "harr lrarr",
+    r"\Leftarrow": "lArr Larr", r"\Rightarrow": "rArr Rarr", r"\Leftrightarrow": "hArr Harr",
+    r"\clubsuit": "clubs", r"\diamondsuit": "diamonds", r"\heartsuit": "hearts",
+    r"\spadesuit": "spades", r"\text{©}": "textcopyright", r"\text{®}": "textregistered",
+    r"\text": "mbox", r"\mathstrut": "strut", r"\hspace": "mspace",
+}  # fmt: skip
 _MISSING_COMMANDS = "".join([
-    r"\def\textcopyright{\text{©}}\def\textregistered{\text{®}}\def\mbox#1{\text{#1}}",
+    *(rf"\def\{name}{{{latex}}}" for latex, names in _SYNONYMS.items() for name in names.split()),
+    *(
+        rf"\def\{name}#1{{\begin{{{name}}}#1\end{{{name}}}}}"
+        for name in ("bmatrix", "cases", "pmatrix", "vmatrix")
+    ),
     *(
         rf"\def\{colour}#1{{\textcolor{{{colour}}}{{#1}}}}"
         for colour in ("blue", "gray", "green", "orange", "pink", "purple", "red")

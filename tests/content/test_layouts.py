@@ -16,6 +16,7 @@ from tests.lessons import text_of
 def outline(rendered):
     """The visible text, with [i] for each inline formula and [d] for each display."""
     html = re.sub(r'<math display="block">.*?</math>', "[d]", rendered.html)
+    html = re.sub(r'<span class="punctuated">(.*?)</span>', r"\1", html)
     return text_of(re.sub(r"<math>.*?</math>", "[i]", html))
 
 
@@ -36,6 +37,11 @@ def outline(rendered):
         (r"A 3$\times$3 grid, $\sim$5 m$^2$, the $n$th", "A 3[i]3 grid, [i]5 m[i], the [i]th"),
         (r"$a$$b$ and $\text{if $x$}$", "[i][i] and [i]"),
         ("$a*b$ and $c*d$, **$e$**", "[i] and [i], [i]"),
+        ("$2 dx dy$, ${= n }$, ${= n } + {= n }$ and ${= n }^2$", "[i], [i], [i] and [i]"),
+        ("From ${= -n } to ${= -n :.2f}, or ${= 1 }-${= 3 }.", "From $2 to $2.00, or $1-$3."),
+        ("- $ ls\n- $ cd\n- $5\n- x_1 or 5$", "$ ls $ cd $5 x_1 or 5$"),
+        (r"$ \$ $50 and $\begin{matrix} a & b \\ c \end{matrix}$", "[i]50 and [i]"),
+        ("See https://example.org/{= -n }.", "See https://example.org/2."),
         ("`$a$` and `$` and $b$", "$a$ and $ and [i]"),
         ("```\n$a$ $$ \\begin{x} {= n }\n```\n$b$", r"$a$ $$ \begin{x} {= n } [i]"),
         ("So:\n\n    echo $a $b_c\n\n$b$", "So: echo $a $b_c [i]"),
@@ -72,6 +78,9 @@ def test_only_a_formula_that_asks_for_a_number_has_one(read):
         "$5 for my_file and $6",
         "$5 (in US$)",
         "df$height",
+        "df$age and df$height",
+        "$name, $my_file, $PYTHON_PATH or $(pwd)",
+        "sales ($000s) of $5b",
     ],
 )
 def test_money_stays_money(read, money):
@@ -84,6 +93,7 @@ def test_money_stays_money(read, money):
     [
         ("So $x is high.", "has no partner"),
         (r"So $\alpha and $b$.", "has no partner"),
+        ("So $Var(X) is high.", "has no partner"),
         ("So $2^n is high.", "has no partner"),
         ("So x^2$ is high.", "has no partner"),
         ("$$\na\n\nNext.", "has no partner"),
@@ -106,7 +116,8 @@ def cells(html):
     ("row", "shown"),
     [
         ("| $P(A|B)$ | 0.25 |", ["P(A|B)", "0.25"]),
-        (r"| $P(A\|B)$ | $\|x\|$ |", ["P(A|B)", "‖x‖"]),
+        (r"| $P(A\|B) P(B\|A)$ | $\Vert x \Vert$ |", ["P(A|B)P(B|A)", "‖x‖"]),
+        ("| $5 | $6 |\n| 7$ | 8$ |", ["$5", "$6", "7$", "8$"]),
         ("| $|x|$ | {= (n < 0) | (n > 0) } |", ["|x|", "True"]),
         ("| $5 | $6 |", ["$5", "$6"]),
         ("| 5 $ | in $ |", ["5$", "in$"]),
@@ -134,6 +145,18 @@ def test_emphasis_still_works(read):
     html = read("*a*, (**b**), **B**ayes, 这是**重点**内容, {= n }*{= n }*2").html
     assert re.findall(r"<(?:em|strong)>(.*?)<", html) == ["a", "b", "B", "重点"]
     assert "-2*-2*2" in html
+
+
+def test_part_of_a_word_can_be_emphasised(read):
+    html = read("Re**LU**s, demand*s* and suppl*ies*. (a)_b_").html
+    assert re.findall(r"<(?:em|strong)>(.*?)<", html) == ["LU", "s", "ies", "b"]
+
+
+def test_a_formula_is_kept_on_one_line_with_its_punctuation(read):
+    rendered = read("So ($a$), then $b$ and $c$. $$d$$.")
+    kept = re.findall(r'<span class="punctuated">(.*?)</span>', rendered.html)
+    assert [re.sub("<.*?>", "", part) for part in kept] == ["(a),", "c."]
+    assert rendered.text == "So (a), then b and c. d ."
 
 
 def test_an_image_is_described_with_its_maths(read, tmp_path):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from app.content.errors import LessonError
 from app.content.linear import linear
 from app.content.maths import typeset
 from app.content.surroundings import Surroundings
@@ -57,6 +58,9 @@ def test_a_formula_keeps_its_meaning(read, latex, shown):
         (r"\includegraphics{a.png}", "not allowed"),
         (r"\newcommand{\E}{e}", "move them to “macros”"),
         (r"\newcommand{\E}[1][x]{e} \E", "optional argument"),
+        (r"\color{gren} a", "Did you mean “green”"),
+        (r"\colorbox{yelow}{a}", "not a known colour"),
+        (r"\fcolorbox{rde}{yellow}{a}", "not a known colour"),
         (r"\underbrace{a}_{= 0}", "Write {=0}"),
         (r"\def\a{\a} \a", "a macro that uses itself"),
         (r"\def\a#1{\a{#1#1}} \a{x}", "a macro that uses itself"),
@@ -141,6 +145,21 @@ def test_a_bad_macro_is_refused_where_it_is_defined(refusal, macros, advice):
     error = refusal("$x$", f"macros: {macros}\n")
     assert advice in error.message
     assert error.line == 3
+
+
+@pytest.mark.parametrize(
+    "macros", [r"{E: '\mathbb{E'}", r"'\newcommand{\F}{f} \usepackage{bm} \newcommand{\E}{e}'"]
+)
+def test_a_bad_macro_is_not_reported_again_where_it_is_used(refusal, read, macros):
+    head = f"macros: {macros}\n"
+    assert refusal("$\\E$\n\n$\\E x$", head).line == 3
+    with pytest.raises(LessonError, match=r"\\alhpa is not"):
+        read(r"$\alhpa$", head)
+
+
+def test_short_names_from_katex_and_plain_tex_are_known(read):
+    latex = r"$x \isin \R^n \rarr \empty \mbox{ if } \pmatrix{a & b} \mspace{3mu} \strut$"
+    assert read(latex).text.replace(" ", "") == "x∈ℝ^n→∅if(ab)"
 
 
 def test_only_known_markup_comes_out(read):

@@ -20,7 +20,9 @@ def title_of(write_lesson):
     return title_of
 
 
-@pytest.mark.parametrize("title", ["*a* `b` <c> & d_e_", "$5 and $10", "Cost ($) per $1", "In $M"])
+@pytest.mark.parametrize(
+    "title", ["*a* `b` <c> & d_e_", "$5 and $10", "Cost ($) per $1", "In $M", "$$$"]
+)
 def test_a_title_is_not_markdown(title_of, title):
     assert title_of(title) == title
     assert "<" not in typeset(title_of(title))
