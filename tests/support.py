@@ -241,7 +241,7 @@ class _FormReader(HTMLParser):
             self.forms.append(Form(attrs.get("action", ""), attrs.get("method", "get")))
         elif tag in ("button", "textarea", "label"):
             self.open, self.text = attrs, ""
-        elif tag == "input" and "name" in attrs and self.forms:
+        elif tag == "input" and attrs.get("name", "_block") != "_block" and self.forms:
             ticks = attrs.get("type") in ("radio", "checkbox")
             self.option = attrs.get("value") if ticks else None
             if not ticks or "checked" in attrs:

@@ -60,7 +60,7 @@ def whole(lesson_id: str) -> ResponseReturnValue:
     if request.method == "POST":
         return _leave(lesson, None)
     progress, banner = _progress(lesson, lesson.interactive)
-    return Renderer(lesson, progress).page(None, {}, banner)
+    return Renderer(lesson, progress).page(None, {}, banner or _page_notice())
 
 
 @blueprint.get("/lessons/<lesson_id>/files/<path:name>")
@@ -96,7 +96,11 @@ def section(lesson_id: str, section_id: str) -> ResponseReturnValue:
     renderer = Renderer(lesson, progress)
     if is_htmx():
         return abort(503, banner) if banner else renderer.section(shown)
-    return renderer.page(shown, {}, banner or _PAGE_NOTICES.get(request.query_string, ""))
+    return renderer.page(shown, {}, banner or _page_notice())
+
+
+def _page_notice() -> str:
+    return _PAGE_NOTICES.get(request.query_string, "")
 
 
 def _mark_place(lesson: Lesson, shown: Section) -> ResponseReturnValue:
@@ -116,6 +120,8 @@ def _leave(lesson: Lesson, shown: Section | None) -> ResponseReturnValue:
     post = Post(lesson, shown)
     url = _destination(lesson, shown)
     if not visitor().returning:
+        if post.unsaved():
+            return post.render_page({}, _NOT_LEFT.format(NO_COOKIES, url)), 403
         return redirect(urlsplit(url)._replace(query="cookies=off").geturl(), 303)
     if post.unsaved():
         require_owner()

@@ -2,7 +2,8 @@
 
 Each block has a form of its own, and a browser sends only one. So every control is pointed at the
 page's form with the `form` attribute, and every link gets a twin that submits that form. Blocks'
-templates need know nothing of this. `forms.py` reads the result, and `_page.js` undoes it.
+templates need know nothing of this. `forms.py` reads the result, and `_page.js` undoes it. The form
+must also work when that script has not arrived, so none of its fields is inside `<noscript>`.
 
 The page is our own markup: values stand in double quotes, and `<` is escaped outside tags.
 """
@@ -25,8 +26,8 @@ def as_one_form(page: str, address: str, owner: str) -> Markup:
     # Enter presses a form's first button. If it is unclear which block is meant, it only saves.
     enter = joiner.enter[0] if len(joiner.enter) == 1 else ' form="_page"'
     opening = (
-        f"<noscript><button hidden{enter}></button>"
-        f'<input type="hidden" form="_page" name="_owner" value="{owner}"></noscript>'
+        f"<button hidden{enter}></button>"
+        f'<input type="hidden" form="_page" name="_owner" value="{owner}">'
     )
     return Markup(page.replace("<header ", f"{opening}<header ", 1))
 
@@ -37,16 +38,16 @@ class _Joiner:
     owners: dict[str, str] = field(default_factory=dict)
     """The first block to use each name. It keeps the name as it is."""
     enter: list[str] = field(default_factory=list)
-    """For each block with a one-line field, the attributes of its first button."""
+    """For each block with a field in which Enter submits, the attributes of its first button."""
 
     def join(self, form: re.Match[str]) -> str:
         opening, block, controls = form.groups()
         upload = ' formenctype="multipart/form-data"' if "enctype=" in opening else ""
         buttons: list[str] = []
-        has_line = False
+        takes_enter = False
 
         def point_at_page(control: re.Match[str]) -> str:
-            nonlocal has_line
+            nonlocal takes_enter
             tag, attributes = control.groups()
             name = _value(attributes, "name")
             if name and self.owners.setdefault(name, block) != block:
@@ -57,16 +58,14 @@ class _Joiner:
                 added += f' formaction="{self.address}?block={block}#{shows}"{upload}'
                 sends = (f' {key}="{_value(attributes, key)}"' for key in ("name", "value"))
                 buttons.append("".join(sends) + added)
-            has_line |= tag == "input" and _value(attributes, "type") in ("", "text")
+            takes_enter |= tag == "input" and _value(attributes, "type") != "hidden"
             return f"<{tag}{attributes}{added}>"
 
         controls = _CONTROL.sub(point_at_page, controls)
-        self.enter += buttons[:1] if has_line else []
+        self.enter += buttons[:1] if takes_enter else []
         claim = " ".join([block, *(name for name, owner in self.owners.items() if owner == block)])
-        return (
-            f'{opening}{controls}<noscript><input type="hidden" form="_page" name="_block" '
-            f'value="{claim}"></noscript></form>'
-        )
+        marker = f'<input type="hidden" form="_page" name="_block" value="{claim}">'
+        return f"{opening}{controls}{marker}</form>"
 
 
 def _with_twin(link: re.Match[str]) -> str:

@@ -46,6 +46,7 @@ class Post:
         request.max_form_memory_size = min(limit, MAX_TEXT_BYTES)
         self._fields = read_forms(pressed)
         self._written: dict[str, Saved] = {}
+        self._has_progress = False
 
     def form(self, block_id: str) -> PostedForm:
         block, saved = self.lesson.interactive[block_id], self.progress.saved.get(block_id, Saved())
@@ -53,13 +54,17 @@ class Post:
 
     def unsaved(self) -> list[str]:
         """The blocks that hold typed work which has not been stored."""
-        posted = (id for id in self._fields if id in self.lesson.interactive)
-        return [id for id in posted if id not in self._written and self.form(id).is_changed]
+        return [id for id in self._typed() if id not in self._written and self.form(id).is_changed]
+
+    def _typed(self) -> list[str]:
+        """The blocks whose drafts came with this post, changed or not."""
+        return [id for id in self._fields if id in self.lesson.interactive and self.form(id).typed]
 
     def read_progress(self) -> None:
         if visitor().returning:
             items = {*self._fields, *(() if is_htmx() else self._on_page)}
             self.progress = services().records.progress(visitor().id, self.lesson.id, items)
+            self._has_progress = True
 
     def save_other_blocks(self) -> None:
         """Store the drafts that came along with the press, which happens without JavaScript."""
@@ -106,6 +111,8 @@ class Post:
 
     def render_page(self, blocks: Mapping[str, Markup], banner: str = "") -> Markup:
         """The page that posted, with whatever could not be saved still in its fields."""
-        unsaved = {id: self.render_block(id) for id in self.unsaved()}
+        # If the records were not read, work that is saved would otherwise look lost.
+        from_post = self.unsaved() if self._has_progress else self._typed()
+        posted = {id: self.render_block(id) for id in from_post}
         renderer = Renderer(self.lesson, self.progress)
-        return renderer.page(self.section, {**unsaved, **blocks}, banner)
+        return renderer.page(self.section, {**posted, **blocks}, banner)

@@ -30,6 +30,9 @@ sections:
         cases: [given: x = 1]
         hints: [The first hint, The second hint]
   - {{id: three, title: Three, blocks: [Goodbye]}}
+  - id: four
+    title: Four
+    blocks: [{{type: choice, id: d, prompt: Alone, options: [Up, Down], answer: Up}}]
 """
 
 
@@ -52,8 +55,7 @@ def test_checking_one_answer_or_following_a_link_keeps_all_the_others(page, addr
     expect_verdict(page, "correct")
     expect(page.locator("#b .verdict")).to_be_in_viewport()
 
-    page.get_by_label("Your answer").press("Enter")
-    expect_verdict(page.locator("#c"), "correct")
+    expect(page.get_by_label("Your answer")).to_have_value("3")
 
     for code, link in (("x = 1", "the last part"), ("x = 2", "Three")):
         page.get_by_label("Python, yours to edit").fill(code)
@@ -66,7 +68,36 @@ def test_checking_one_answer_or_following_a_link_keeps_all_the_others(page, addr
     expect(page.get_by_label("Green")).to_be_checked()
 
     page.get_by_role("link", name="Eighty").click()
-    expect(page.get_by_text("1 of 3 done")).to_be_visible()
+    expect(page.get_by_text("1 of 4 done")).to_be_visible()
+
+
+def test_enter_checks_a_lone_question_and_never_one_that_was_not_meant(page, address):
+    page.goto(f"{address}one")
+    page.get_by_label("Your answer").fill("2")
+    page.get_by_label("Green").check()
+    page.get_by_label("Green").press("Enter")
+    expect(page.get_by_text("What you typed is saved.")).to_be_visible()
+    expect(page.locator(".verdict")).to_have_count(0)
+
+    page.goto(f"{address}four")
+    page.get_by_label("Up").check()
+    page.get_by_label("Up").press("Enter")
+    expect_verdict(page, "correct")
+
+
+def test_answers_stay_with_their_questions_when_the_script_fails_to_load(new_page, address):
+    page = new_page()
+    page.route("**/*", lambda r: r.abort() if r.request.resource_type == "script" else r.fallback())
+    page.goto(f"{address}one")
+    page.get_by_label("Green").check()
+    button(page.locator("#b"), "Check answer").click()
+    expect_verdict(page.locator("#b"), "invalid")
+    page.get_by_label("Python, yours to edit").fill("x = 1")
+    button(page, "Next").click()
+    expect(page).to_have_url(f"{address}two")
+    page.goto(f"{address}one")
+    expect(page.get_by_label("Green")).to_be_checked()
+    expect(page.get_by_label("Python, yours to edit")).to_have_value("x = 1")
 
 
 def test_a_new_step_or_hint_is_on_screen_and_a_reload_opens_no_more(page, address):

@@ -1,8 +1,11 @@
 """Drafts and their earlier versions, as a browser without JavaScript meets them."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from app.records.values import RecordsError
+from app.web.identity import COOKIE
 from tests.lessons import Learner, text_of, verdict_in
 from tests.support import PageForm
 
@@ -120,6 +123,32 @@ def test_a_page_that_cannot_be_saved_comes_back_whole_and_can_be_sent_again(lear
     full_disk.undo()
     PageForm(refused.text).press(learner.client, "Next")
     assert typed_in(learner.page()) == TYPED
+
+
+@pytest.mark.parametrize(("label", "block"), [("Next", ""), ("Check answer", "a")])
+def test_saved_work_stays_on_the_page_while_the_records_are_away(
+    learner, monkeypatch, label, block
+):
+    page = PageForm(filled(learner).press(learner.client, "").text)
+    page.fill("a", "answer", "8")
+    monkeypatch.setattr(learner.records, "progress", Mock(side_effect=RecordsError("Away.")))
+    refused = page.press(learner.client, label, block)
+    assert (refused.status_code, typed_in(refused.text)) == (503, TYPED | {("a", "answer"): "8"})
+
+
+def test_a_page_whose_cookie_has_gone_comes_back_whole_and_can_be_sent_again(learner):
+    page = filled(learner)
+    learner.client.delete_cookie(COOKIE)
+    refused = page.press(learner.client, "Next")
+    assert (refused.status_code, typed_in(refused.text)) == (403, TYPED)
+    PageForm(refused.text).press(learner.client, "Next")
+    assert typed_in(learner.page()) == TYPED
+
+
+@pytest.mark.parametrize("path", ["one", "_all"])
+def test_enter_says_that_it_has_only_saved(app, path):
+    learner = Learner(app, f"/lessons/demo/{path}")
+    assert "What you typed is saved." in filled(learner).press(learner.client, "").text
 
 
 def test_code_runs_though_its_draft_cannot_be_saved(learner, full_disk):
