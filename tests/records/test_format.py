@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import sqlite3
@@ -7,10 +8,12 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from alembic import command, config
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import MetaData, create_engine, text
 
-from app.blocks.base import Attempt
+from app.blocks.base import Attempt, Fields
 from app.records import opening, schema
 from app.records.database import FILE_NAME, Database
 from app.records.roster import Details
@@ -49,14 +52,36 @@ def differences(database):
         return compare_metadata(MigrationContext.configure(connection), schema.metadata)
 
 
+def install(fixture, settings):
+    """Make the database that a past Eighty would have left, on either kind of server."""
+    settings.data.mkdir()
+    if not settings.database_url:
+        shutil.copy(fixture, settings.data / FILE_NAME)
+        return
+    source = create_engine(f"sqlite:///{shutil.copy(fixture, settings.data)}")
+    target, tables = Database(settings).engine, MetaData()
+    with source.connect() as old, target.begin() as new:
+        options = config.Config(attributes={"connection": new})
+        options.set_main_option("script_location", str(opening.MIGRATIONS))
+        command.upgrade(options, fixture.stem)
+        tables.reflect(new)
+        for table in tables.sorted_tables:
+            new.execute(table.delete())
+            for row in old.execute(table.select()).mappings():
+                new.execute(table.insert(), dict(row))
+        new.execute(text("SELECT setval('attempts_id_seq', max(id)) FROM attempts"))
+    source.dispose()
+    target.dispose()
+
+
 def test_todays_format_has_a_fixture():
     assert FORMATS[-1].stem == schema.REVISION
 
 
 @pytest.mark.parametrize("fixture", FORMATS, ids=lambda path: path.stem)
-def test_every_past_format_opens_with_its_work_and_sign_ins(fixture, tmp_path):
-    shutil.copy(fixture, tmp_path / FILE_NAME)
-    with closing(Records(Settings(data=tmp_path))) as records:
+def test_every_past_format_opens_with_its_work_and_sign_ins(fixture, settings):
+    install(fixture, settings)
+    with closing(Records(settings)) as records:
         assert differences(records._database) == []
         zoe = records.access.sign_in_holder(SIGN_IN)
         assert records.access.link_holder(LINK) == zoe
@@ -70,6 +95,21 @@ def test_every_past_format_opens_with_its_work_and_sign_ins(fixture, tmp_path):
             assert (item.draft.get("answer"), item.state) == ("½", {"hints": 1})
             assert item.attempts[0].attempt == Attempt("0.3", False, "gap", {"seed": 7})
             assert records.save(learner, "demo", "q", attempt=Attempt("1", False)).saved.passed
+
+
+@pytest.mark.parametrize("replaced", ['x = {"replaced": ["100% é"]}', ""])
+def test_code_that_the_first_format_kept_after_a_reset_is_an_earlier_draft(settings, replaced):
+    install(FORMATS[0], settings)
+    engine, draft = Database(settings).engine, {"code": ["pass"], "replaced": [replaced]}
+    with engine.begin() as connection:
+        connection.execute(text("UPDATE work SET draft = :draft"), {"draft": json.dumps(draft)})
+    engine.dispose()
+    with closing(Records(settings)) as records:
+        zoe = records.access.sign_in_holder(SIGN_IN).id
+        saved = records.progress(zoe, "demo", ["q"]).saved["q"]
+    assert saved.draft == Fields({"code": ["pass"]})
+    expected = [Fields({"code": [replaced]})] if replaced else []
+    assert [earlier.fields for earlier in saved.earlier] == expected
 
 
 def test_the_migrations_make_the_tables_that_the_schema_describes(settings):
