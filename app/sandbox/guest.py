@@ -28,7 +28,7 @@ PROBE = "sandbox-probe"
 # from memory, and those that it would often have to compile. Not every Python has all of them.
 LAZY_IMPORTS = """
     _codecs_cn _codecs_hk _codecs_iso2022 _codecs_jp _codecs_kr _codecs_tw _multibytecodec
-    _suggestions _tokenize pyexpat termios unicodedata
+    _sha2 _suggestions _tokenize pyexpat termios unicodedata
     numpy.lib.recfunctions numpy._core._internal numpy._core._methods
     _colorize _pylong _strptime annotationlib ast difflib inspect linecache locale tokenize
 """.split()  # noqa: SIM905
