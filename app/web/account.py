@@ -69,7 +69,8 @@ def join() -> ResponseReturnValue:
         return join_page(_BAD_LINK), 400
     is_instructor = holder.kind == "instructor"
     # The tick is about the work that the page was shown, which another tab may have changed.
-    keep = "keep" in request.form and identity.is_owner() and not me.signed_in
+    has_switched = request.form.get("_owner") == me.former and holder.id != me.id
+    keep = "keep" in request.form and identity.is_owner() and not (me.signed_in or has_switched)
     # Before the cookie changes: if either step fails, this browser can still reach its work.
     if keep and not is_instructor:
         services().records.learners.merge(me.id, holder.id)

@@ -29,6 +29,16 @@ def test_a_private_link_carries_anonymous_work_to_another_device(app):
     assert laptop.answers() == phone.answers() == ["1", "2", "3"]
 
 
+def test_a_sign_in_page_from_before_another_sign_in_takes_none_of_that_work(app, teacher):
+    stranger, shared = Person(app), Person(app)
+    stranger.answer("0.5")
+    [first_tab] = forms_in(shared.get("/join/").text)
+    shared.join(stranger.device_link())
+    shared.post(first_tab.url, data=first_tab.data(link=teacher.links["Ada"]))
+    assert "Ada" in text_of(shared.get("/me/"))
+    assert (shared.answers(), stranger.answers()) == ([], ["0.5"])
+
+
 def test_revoking_a_private_link_signs_the_other_device_out(app):
     laptop, phone = Person(app), Person(app)
     laptop.answer("1")
