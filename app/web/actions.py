@@ -60,7 +60,7 @@ def _act(post: Post) -> Reply:
 def _action_name(form: PostedForm) -> str:
     block, fields = form.block, form.fields
     if request.method != "POST":
-        allowed = block.safe_actions or abort(redirect(request.script_root + request.path))
+        allowed = block.safe_actions or abort(redirect(request.base_url))
     elif "restore" in fields.values:
         return SAVE_DRAFT
     elif isinstance(block, Graded) and "action" not in fields.values:

@@ -100,7 +100,9 @@ def test_leaving_saves_the_section_and_counts_as_reading_it(learner, label, path
     assert "Continue" in text_of(learner.client.get("/").text)
 
 
-@pytest.mark.parametrize("to", ["https://example.org/x", "//example.org/x", "/\\example.org/x"])
+@pytest.mark.parametrize(
+    "to", ["https://example.org/x", "//example.org/x", "/\\example.org/x", "/\r\n\t/example.org/x"]
+)
 def test_a_button_never_leads_to_another_site(learner, to):
     learner.page()
     assert learner.client.post(learner.path, data={"to": to}).location in ("/x", "/example.org/x")

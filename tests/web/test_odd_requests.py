@@ -129,4 +129,5 @@ def test_no_request_to_any_route_ends_in_a_traceback(make_app, write_lesson, cap
             crawl.send_damaged(request)
     for method in ("GET", "POST"):
         crawl.send(Person(app), method, "/lessons/demo/_all", {"block": ""})
+    crawl.send(ada, "GET", "/lessons/demo/a%0Ab", {"block": "half"})
     assert [record for record in caplog.records if record.exc_info] == []
