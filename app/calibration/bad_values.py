@@ -60,7 +60,8 @@ def refusal(
     count = len(good_outcomes) + len(outside)
     is_other_scale = _is_a_scale(outside, count) or np.sum(outside > 1) > count / 2
     like_percent = (outside > 1) & (outside <= 100)
-    may_be_percent = not percent and like_percent.any() and outside.max() > 2
+    is_small_percent = like_percent.any() and _far_too_high(columns.numbers[~bad_p], good_outcomes)
+    may_be_percent = not percent and like_percent.any() and (outside.max() > 2 or is_small_percent)
     may_be_percent = may_be_percent and not _is_a_scale(outside[~like_percent], count)
     if is_other_scale and not may_be_percent:
         sentences.append(
@@ -72,8 +73,19 @@ def refusal(
     negatives = len(good_outcomes) - positives
     is_harmless = len(columns.overlong) <= harmless_to_drop(positives, negatives)
     may_leave_out = len(good_outcomes) and is_harmless and not is_other_scale
+    may_leave_out = may_leave_out and not (may_be_percent and is_small_percent)
     rows = int(np.sum(bad_p | bad_y)) + len(columns.overlong) if may_leave_out else 0
     return BadValuesError(sentences, rows, may_be_percent=bool(may_be_percent))
+
+
+def _far_too_high(p: Floats, outcomes: NDArray[np.int8]) -> bool:
+    """Whether the frequency is nearer to a hundredth of the mean, as with a rare event in percent.
+
+    Few of its values are above 1, so their number does not tell them from slips.
+    """
+    stated = p[~np.isnan(p)]
+    # Three more positives allow for chance when there are few.
+    return bool(len(stated) and 10 * (outcomes.sum() + 3) < stated.mean() * len(outcomes))
 
 
 def _is_a_scale(outside: Floats, count: int) -> bool:

@@ -99,6 +99,16 @@ def test_a_third_class_is_never_left_out_but_counted_among_the_rest(classes):
         assert "against all the rest" in found["notes"][0]
 
 
+@pytest.mark.parametrize("stated", [[0] * 6 + [1] * 4, [0.1, 0.3, 0.2, 0.6, 0.8] * 2])
+def test_a_rare_events_percentages_are_not_taken_for_probabilities_with_slips(stated):
+    p, y = [2, 2, *stated * 100], [0] * 998 + [1] * 4
+    refused = run(table(p, y), "--leave-out").stderr
+    assert "--percent" in refused
+    assert "--leave-out" not in refused
+    with_slips = table(p, [0, 0, *[int(value > 0.5) for value in stated] * 100])
+    assert json.loads(run(with_slips, "--leave-out", "--json").stdout)["left_out"] == 2
+
+
 def test_whole_percentages_are_offered_as_such_and_never_left_out():
     text = table(range(101), [0, 1] * 50 + [1]) + "50%,1\n"
     for options in ([], ["--leave-out"]):
