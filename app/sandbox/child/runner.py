@@ -6,7 +6,6 @@ Each piece of work (a script, loading the code, one case) ends in one message wi
 
 import contextlib
 import functools
-import random
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -14,6 +13,7 @@ import numpy as np
 
 from app.sandbox.child import errors, integers, program
 from app.sandbox.child.console import Console, Send
+from app.sandbox.child.seeding import seed_shared, seeded
 from app.sandbox.child.tracer import Tracer
 from app.sandbox.child.wire import END_OF_JOB, encode
 
@@ -29,7 +29,9 @@ def handle(job: Job, send: Send) -> None:
         return
     console = Console(send)
     name = "__main__" if job.get("main", job["kind"] == "script") else "submission"
-    with console.attached(), program.module(name) as names:
+    # A script is not graded, so it draws new numbers every time.
+    chance = contextlib.nullcontext() if job["kind"] == "script" else seeded(job.get("seed", 0))
+    with chance, console.attached(), program.module(name) as names:
         _JOBS[job["kind"]](job, names, console, send)
 
 
@@ -65,11 +67,6 @@ def _run(source: Any, names: dict[str, Any]) -> None:
     exec(program.compiled(source), names)
 
 
-def _seed(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed)
-
-
 def _script(job: Job, names: dict[str, Any], console: Console, send: Send) -> None:
     """Run `code`."""
     _report(lambda: _run(job["code"], names), console, send)
@@ -84,7 +81,6 @@ def _call(job: Job, names: dict[str, Any], console: Console, send: Send) -> None
 
     # An author is shown the error and its line, and the challenge is then refused as a whole.
     graded = not job.get("by_author")
-    _seed(job.get("seed", 0))
     if _report(load, console, send, graded):
         return
     call = functools.partial(program.call, names[job["function"]], positional=job["positional"])
@@ -106,7 +102,6 @@ def _trace(job: Job, names: dict[str, Any], console: Console, send: Send) -> Non
         with tracer.recording():
             return program.call(names[job["function"]], job["cases"][0], job["positional"])
 
-    _seed(job.get("seed", 0))
     if not _report(load, console, send):
         _report(follow, console, send)
 
@@ -117,7 +112,7 @@ def _draw(job: Job, names: dict[str, Any], console: Console, send: Send) -> None
     def draw(case: Job) -> None:
         code = program.compiled(case["code"])
         rng = np.random.default_rng(case["seed"])
-        _seed(case["seed"])
+        seed_shared(case["seed"])
         draws = []
         for _ in range(case["draws"]):
             given = {**program.names_for_given(), "rng": rng}
