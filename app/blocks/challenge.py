@@ -1,6 +1,6 @@
 """A function for the learner to write, graded by running it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar, Literal
 
@@ -71,7 +71,7 @@ class Challenge(Task, Coding, Graded):
         if reason := refusal(code):
             shown = {"refusal": reason}
         elif action.name == "submit":
-            return Reply(attempt=self.submit(code, visit.sandbox, visit.owner))
+            return Reply(attempt=self.submit(code, visit.sandbox, visit.owner, saved.last))
         elif action.name == "run":
             loading, reports = grade.run(self, code, visit.sandbox, visit.owner)
             case = next((place for place, report in enumerate(reports) if report.label), 0)
@@ -82,10 +82,15 @@ class Challenge(Task, Coding, Graded):
             shown = {"trace": follow(self, code, case, visit.sandbox, visit.owner), "case": case}
         return Reply({**self.view(saved, visit), "submitted": None, "outdated": False, **shown})
 
-    def submit(self, code: str, sandbox: Sandbox, owner: Owner) -> Attempt:
+    def submit(
+        self, code: str, sandbox: Sandbox, owner: Owner, earlier: Attempt | None = None
+    ) -> Attempt:
         """Grade the code. The attempt keeps the hash of the task that it was graded by."""
-        graded = grade.submit(self, code, sandbox, owner)
+        failed_on = _failed_draw(earlier) if earlier else ()
+        graded = grade.submit(self, code, sandbox, owner, failed_on)
         details: dict[str, object] = {"version": self.version, "cases": graded.cases}
+        if failed_on:
+            details["failed_on"] = failed_on
         if graded.failure is None:
             return Attempt(code, True, "", details)
         details["failure"] = vars(graded.failure)
@@ -95,7 +100,7 @@ class Challenge(Task, Coding, Graded):
         if refusal(attempt.answer):
             return None
         try:
-            return self.submit(attempt.answer, sandbox, AUTHOR)
+            return self.submit(attempt.answer, sandbox, AUTHOR, attempt)
         except UnsupportedError:  # One such answer must not hold up the whole class's regrade.
             return None
 
@@ -128,3 +133,10 @@ class Challenge(Task, Coding, Graded):
         if self._offers_solution(saved):
             return {"solution": "earned" if saved.passed else "early", **saved.state}
         return saved.state
+
+
+def _failed_draw(attempt: Attempt) -> Sequence[Sequence[str]]:
+    """The inputs that failed an attempt with a seed of its own. Later attempts hand them on."""
+    details = attempt.details
+    given: Sequence[Sequence[str]] = details.get("failure", {}).get("given", ())
+    return given if "seed" in details else details.get("failed_on", ())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from app.grading.compare import show
 from app.grading.explain import Trouble, trouble
-from app.grading.key import answer_key, call_job
+from app.grading.key import answer_key, call_job, further_draw
 from app.grading.mistakes import recognise
 from app.grading.replies import Result, read_results
 from app.grading.task import Task
@@ -74,10 +74,13 @@ def run(task: Task, code: str, sandbox: Sandbox, owner: Owner) -> tuple[Report, 
     return whole(loading, code, task.function), reports
 
 
-def submit(task: Task, code: str, sandbox: Sandbox, owner: Owner) -> Grade:
-    """Try every case. They are the same for everyone, every time."""
+def submit(
+    task: Task, code: str, sandbox: Sandbox, owner: Owner, failed_on: Sequence[Sequence[str]] = ()
+) -> Grade:
+    """Try every case, which are the same for everyone, and last any other draw once `failed_on`."""
     key = answer_key(task, sandbox, owner)
-    trials = key.trials
+    again = further_draw(task, failed_on, sandbox) if failed_on else None
+    trials = [*key.trials, again] if again else key.trials
     job = call_job(task, code, [trial.inputs for trial in trials])
     loading, *results = read_results(sandbox.run(job, owner, key.limits), len(trials) + 1)
     if not loading.returned:

@@ -26,6 +26,8 @@ DRAWS = 40
 """Draws in all, shared among a task's random cases."""
 FEWEST_DRAWS = 15
 """Each random case gets at least this many. In a task with large values it gets no more."""
+SEARCHED_DRAWS = 400
+"""Stored attempts that name a seed were tried on a sample of this many draws."""
 STEADY_DRAWS = 3
 """The draws of each random case on which known mistakes are recognised."""
 SMALL_TASK = Limits(seconds=10, reply_bytes=2_000_000)
@@ -71,6 +73,7 @@ class Key:
 class _Slot:
     lock: threading.Lock = field(default_factory=threading.Lock)
     key: Key | None = None
+    searched: Sequence[Trial] | None = None
 
 
 @lru_cache(maxsize=256)
@@ -88,6 +91,23 @@ def answer_key(task: Task, sandbox: Sandbox, owner: Owner = AUTHOR) -> Key:
     with slot.lock:
         slot.key = slot.key or _make_key(task, sandbox)
         return slot.key
+
+
+def further_draw(task: Task, given: Sequence[Sequence[str]], sandbox: Sandbox) -> Trial | None:
+    """The draw with these inputs, if the task still makes it and its key does not hold it."""
+    wanted = tuple(map(tuple, given))
+    if any(trial.given == wanted for trial in answer_key(task, sandbox).trials):
+        return None
+    slot = _slot(task.version, task.tolerance, sandbox.status.backend)
+    with slot.lock:
+        if slot.searched is None:
+            try:
+                slot.searched = _solve(
+                    task, _share(task, SEARCHED_DRAWS), sandbox, LARGE_TASK
+                ).trials
+            except BrokenTask:
+                slot.searched = ()
+    return next((replace(t, reserve=False) for t in slot.searched if t.given == wanted), None)
 
 
 def call_job(task: Task, code: str, cases: Sequence[Inputs]) -> dict[str, Any]:
@@ -114,10 +134,13 @@ def fault(where: Where, subject: str, result: Result, code: str, function: str =
     return Problem(where, f"{subject} {detail}", line=line)
 
 
+def _share(task: Task, draws: int) -> int:
+    return max(draws // max(1, sum(case.random for case in task.cases)), FEWEST_DRAWS)
+
+
 def _make_key(task: Task, sandbox: Sandbox) -> Key:
-    share = DRAWS // max(1, sum(case.random for case in task.cases))
     try:
-        return _solve(task, max(share, FEWEST_DRAWS), sandbox, SMALL_TASK)
+        return _solve(task, _share(task, DRAWS), sandbox, SMALL_TASK)
     except _TooLarge:
         return _solve(task, FEWEST_DRAWS, sandbox, LARGE_TASK)
 

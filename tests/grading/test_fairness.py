@@ -2,7 +2,9 @@
 
 import ast
 import json
+import zlib
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -62,7 +64,15 @@ def test_code_that_fails_one_draw_fails_it_for_everyone_every_time(sandbox):
 
 
 def test_code_that_draws_random_numbers_gets_the_same_result_every_time(sandbox):
-    code = "import random, numpy as np\ndef spread(xs): return random.random() + np.random.rand()"
+    code = (
+        "import random, numpy as np\n"
+        "def spread(xs):\n"
+        "    own = np.random.default_rng(), np.random.RandomState(), random.Random()\n"
+        "    drawn = [source.random() for source in (random, np.random, *own)]\n"
+        "    random.seed(), np.random.seed()\n"
+        "    return sum(drawn) + random.random() + np.random.random()"
+    )
+    assert failure(challenge(), code, sandbox).label == "value"
     assert failure(challenge(), code, sandbox).got == failure(challenge(), code, sandbox).got
 
 
@@ -72,6 +82,24 @@ def test_an_attempt_that_passed_on_a_lucky_seed_is_regraded_on_the_common_cases(
     lucky = Attempt(code, True, "", {"seed": 7, "version": block.version, "cases": 17})
     assert block.regrade(lucky, sandbox) == block.submit(code, sandbox, LEARNER)
     assert not block.regrade(lucky, sandbox).correct
+
+
+def test_a_draw_that_failed_an_attempt_with_its_own_seed_is_always_tried_again(sandbox):
+    text = "xs = rng.integers(0, 10**6, 2)"
+    block = challenge(cases=[{"given": "xs = [1, 2]"}, {"given": text}])
+    rng = np.random.default_rng(zlib.crc32(text.encode()))
+    rare = [rng.integers(0, 10**6, 2).tolist() for _ in range(300)][-1]
+    code = f"def spread(xs): return (xs.max() - xs.min()) * (xs.tolist() != {rare})"
+    assert block.submit(code, sandbox, LEARNER).correct
+    stored = Attempt(code, False, "value", {"seed": 7, "failure": {"given": [["xs", str(rare)]]}})
+
+    regraded = block.regrade(stored, sandbox)
+    assert regraded.details["failure"]["given"] == (("xs", str(rare)),)
+    assert block.regrade(regraded, sandbox) == regraded
+    in_between = block.submit("def spread(xs): return 0", sandbox, LEARNER, stored)
+    assert not block.submit(code, sandbox, LEARNER, in_between).correct
+    assert block.submit(block.solution, sandbox, LEARNER, in_between).correct
+    assert challenge().regrade(stored, sandbox).correct, "The author has removed that case."
 
 
 def test_a_challenge_keeps_the_version_that_stored_attempts_name():
