@@ -31,7 +31,9 @@ def expect_section(page, number):
     section = page.locator("#_section")
     expect(section).to_have_attribute("data-section", SECTIONS[number - 1])
     expect(page.locator("#_counter")).to_have_text(f"{number} / 12")
-    expect(page.locator("#_outline [aria-current]")).to_have_attribute("href", SECTIONS[number - 1])
+    expect(page.locator("#_outline a[aria-current]")).to_have_attribute(
+        "href", SECTIONS[number - 1]
+    )
     assert page.url.partition("#")[0].partition("?")[0].endswith(LESSON + SECTIONS[number - 1])
     assert page.title().startswith(section.locator("h1").inner_text())
 
