@@ -60,6 +60,14 @@ def default_tolerance(expected: Any) -> float:
     return min(ABSOLUTE, RELATIVE * _largest_float(expected)) or ABSOLUTE
 
 
+def nudged(value: Any) -> Any:
+    """The value with the last few digits of its floats changed."""
+    if type(value) in (list, tuple):
+        return type(value)(map(nudged, value))
+    is_float = isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype == float)
+    return value * (1 - 1e-13) if is_float else value
+
+
 def difference(got: Any, expected: Any, tolerance: float, path: str = "") -> Difference | None:
     """Lists, tuples and arrays are alike, and so are all the types of number."""
     got, expected = _plain(got), _plain(expected)

@@ -13,14 +13,14 @@ from functools import lru_cache
 from typing import Any
 
 from app.content.model import Problem, Where
-from app.grading.compare import default_tolerance
+from app.grading.compare import ABSOLUTE, default_tolerance, nudged
 from app.grading.explain import trouble
 from app.grading.replies import Result, read_results
 from app.grading.task import Task
 from app.grading.trials import Trial
 from app.sandbox import AUTHOR, Limits, Outcome, Owner, Sandbox, SandboxError
 from app.sandbox.child.console import MAX_OUTPUT
-from app.sandbox.child.wire import END_OF_JOB, MAX_ITEMS
+from app.sandbox.child.wire import END_OF_JOB, MAX_ITEMS, decode, encode
 
 DRAWS = 40
 """Draws in all, shared among a task's random cases."""
@@ -180,16 +180,39 @@ def _solve(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> Key:
         index = len(runs) - 2
         where_ = ("mistakes", index) if index < len(task.mistakes) else ("starter",)
         raise BrokenTask([fault(where_, "This does not finish.", runs[-1][-1], "")])
-    trials = _with_tolerances(task, trials)
+    trials = _with_tolerances(task, trials, sandbox, limits)
     return Key(trials, trials[: len(steady)], runs[1:-1], runs[-1], _learner_limits(trials))
 
 
-def _with_tolerances(task: Task, trials: Sequence[Trial]) -> list[Trial]:
+def _with_tolerances(
+    task: Task, trials: Sequence[Trial], sandbox: Sandbox, limits: Limits
+) -> list[Trial]:
     general = task.tolerance
     if general is None:
         general = default_tolerance([trial.expected for trial in trials])
+        if general < ABSOLUTE and _is_noise(task, trials, general, sandbox, limits):
+            general = ABSOLUTE
     chosen = [general if case.tolerance is None else case.tolerance for case in task.cases]
     return [replace(trial, tolerance=chosen[trial.case]) for trial in trials]
+
+
+def _is_noise(
+    task: Task, trials: Sequence[Trial], tolerance: float, sandbox: Sandbox, limits: Limits
+) -> bool:
+    """Whether small results are only rounding errors, as a sum of residuals is.
+
+    Those change altogether with the inputs' last digits, whereas a true result barely moves.
+    """
+    inputs = [
+        {name: encode(nudged(decode(data))) for name, data in t.inputs.items()} for t in trials
+    ]
+    _, *results = next(_run_batch([call_job(task, task.solution, inputs)], sandbox, limits))
+    return any(
+        result.returned
+        and not trial.raises
+        and not replace(trial, tolerance=tolerance).passes(result)
+        for trial, result in zip(trials, results, strict=False)
+    )
 
 
 def _learner_limits(trials: Sequence[Trial]) -> Limits:

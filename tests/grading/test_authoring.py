@@ -111,6 +111,8 @@ def test_a_tolerance_widens_the_challenge_and_a_case_can_narrow_it(sandbox):
         ("(xs - xs.mean()) * 1e-19", "xs * 1e-19 - (xs * 1e-19).mean()", True),
         ("(xs - xs.mean()).sum(), xs.std()", "0, xs.std()", True),
         ("xs * 0", "xs * 1e-17", True),
+        ("(xs - xs.mean()).sum()", "sum(xs[::-1] - xs.mean())", True),
+        ("((xs / 3 * 3 - xs) ** 2).mean()", "((xs / 7 * 7 - xs) ** 2).mean()", True),
     ],
 )
 def test_the_default_tolerance_shrinks_with_the_results(sandbox, solution, answer, right):
