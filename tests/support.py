@@ -139,6 +139,7 @@ def assert_accessible(page):
     """axe-core must report nothing, in light and in dark."""
     from axe_playwright_python.sync_playwright import Axe
 
+    page.evaluate("document.fonts.ready.then(() => new Promise(requestAnimationFrame))")
     for scheme in ("dark", "light"):
         page.emulate_media(color_scheme=scheme)
         options = {"resultTypes": ["violations"], "rules": {"target-size": {"enabled": True}}}

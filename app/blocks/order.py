@@ -61,7 +61,9 @@ class Order(Question):
     def act(self, action: Action, saved: Saved, visit: Visit) -> Reply:
         """`move` swaps an item with the next. It is how the arrows work without JavaScript."""
         if action.name != "move":
-            return super().act(action, saved, visit)
+            reply = super().act(action, saved, visit)
+            # An order that was checked is the learner's, even if it is the one they were dealt.
+            return replace(reply, draft=saved.draft) if reply.attempt else reply
         place = action.fields.position("swap", len(self.right) - 1) or 1
         tokens = [token(item) for item in self._current(saved, visit)]
         tokens[place - 1], tokens[place] = tokens[place], tokens[place - 1]

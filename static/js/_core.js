@@ -87,6 +87,7 @@ eighty.on("DOMContentLoaded", () => eighty.shown(document.body));
     eighty.on(type, () => requestAnimationFrame(reach), true);
   }
   addEventListener("resize", reach);
+  document.fonts.addEventListener("loadingdone", reach);
 }
 
 eighty.on("eighty:shown", ({ target }) => {

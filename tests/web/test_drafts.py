@@ -234,3 +234,9 @@ def test_the_download_gives_drafts_in_words_with_their_earlier_versions(learner)
     blocks = learner.client.get("/me/data.json").json["lessons"]["demo"]["blocks"]
     assert sorted(blocks["o"]["draft"]["answer"]) == ["x", "y", "z"]
     assert [kept["draft"] for kept in blocks["e"]["earlier versions"]] == [{"code": ["mine = 1"]}]
+
+
+def test_an_order_that_is_checked_as_it_was_dealt_becomes_the_learners(learner):
+    dealt = learner.form("o").fields["answer"]
+    learner.press("o", "Check answer")
+    assert learner.progress("o").saved["o"].draft.all("answer") == dealt
