@@ -19,5 +19,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
+main.add_command(importlib.import_module("app.calibration.command").command)
 for module in pkgutil.iter_modules(commands.__path__):
     main.add_command(importlib.import_module(f"app.commands.{module.name}").command)

@@ -12,11 +12,11 @@ from pydantic import BaseModel
 from app.blocks.base import Block
 from app.blocks.registry import block_types
 from app.cli import main
-from app.course.lesson import LessonFile
-from app.course.load import load_lesson
-from app.pipeline.evaluate import evaluate
-from app.pipeline.operations import OPERATIONS
-from app.pipeline.parse import parse
+from app.expressions.evaluate import evaluate
+from app.expressions.operations import OPERATIONS
+from app.expressions.parse import parse
+from app.loader.lesson import LessonFile
+from app.loader.load import load_lesson
 from app.settings import Settings
 from tests.docs import DOCS, PAGES, block_section, fenced, read
 

@@ -10,8 +10,8 @@ import httpx
 import pytest
 
 from tests.browser.helpers import LESSON, SOLUTIONS
+from tests.db.databases import find_program
 from tests.lessons import verdict_in
-from tests.records.databases import find_program
 from tests.support import PROJECT, form_of, running_server
 
 UV = os.environ.get("UV") or shutil.which("uv")

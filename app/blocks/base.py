@@ -85,7 +85,7 @@ class Saved:
 
 
 @dataclass(frozen=True)
-class Visit:
+class BlockContext:
     """Who is looking at a block, and what the block may use."""
 
     seed: int
@@ -161,7 +161,7 @@ class Interactive(Block):
         """`draft_fields`, for a block whose fields depend on the lesson."""
         return self.draft_fields
 
-    def authors_text(self, saved: Saved, visit: Visit) -> Fields:
+    def authors_text(self, saved: Saved, context: BlockContext) -> Fields:
         """What the draft's fields hold until the learner changes them. It is never stored."""
         return Fields()
 
@@ -170,11 +170,11 @@ class Interactive(Block):
         return draft
 
     @abstractmethod
-    def view(self, saved: Saved, visit: Visit) -> View:
+    def view(self, saved: Saved, context: BlockContext) -> View:
         """Show the block. Never runs code."""
 
     @abstractmethod
-    def act(self, action: Action, saved: Saved, visit: Visit) -> Reply:
+    def act(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
         """Answer one of `actions`. `SandboxError` may escape: the page then shows its message."""
 
 

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import field_validator
 
 from app.blocks.base import Block, register
+from app.content.context import lesson_context
 from app.content.prose import Line, Prose
-from app.content.surroundings import surroundings
 
 
 @register
@@ -24,6 +24,6 @@ class Callout(Block):
     @field_validator("guide")
     @classmethod
     def _needs_a_guide(cls, guide: bool) -> bool:
-        if guide and not surroundings().has_guide:
+        if guide and not lesson_context().has_guide:
             raise ValueError("This lesson has no guide. Add “guide:” with a name at the top.")
         return guide

@@ -4,7 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar, Literal
 
-from app.blocks.base import Action, Attempt, Graded, Json, Reply, Saved, View, Visit, register
+from app.blocks.base import (
+    Action,
+    Attempt,
+    BlockContext,
+    Graded,
+    Json,
+    Reply,
+    Saved,
+    View,
+    register,
+)
 from app.blocks.coding import Coding
 from app.content.model import Problem
 from app.content.phrase import Phrase
@@ -45,12 +55,12 @@ class Challenge(Task, Coding, Graded):
     def first_code(self) -> str:
         return self.starter
 
-    def view(self, saved: Saved, visit: Visit) -> View:
+    def view(self, saved: Saved, context: BlockContext) -> View:
         last = saved.last
         outdated = last is not None and last.details.get("version", self.version) != self.version
         submitted = None if outdated else last
         return {
-            **self.editor(saved, visit),
+            **self.editor(saved, context),
             "passed": saved.passed,
             "submitted": submitted,
             "outdated": outdated,
@@ -60,10 +70,10 @@ class Challenge(Task, Coding, Graded):
             "solution_open": "solution" in saved.state and self.offer_solution != "never",
         }
 
-    def attend(self, action: Action, saved: Saved, visit: Visit) -> Reply:
+    def act_on_code(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
         if action.name in ("hint", "solution"):
             state = self._helped(action.name, saved)
-            view = self.view(replace(saved, state=state), visit)
+            view = self.view(replace(saved, state=state), context)
             return Reply({**view, "opened": action.name}, state=state)
 
         code = action.fields.get("code")
@@ -71,16 +81,19 @@ class Challenge(Task, Coding, Graded):
         if reason := refusal(code):
             shown = {"refusal": reason}
         elif action.name == "submit":
-            return Reply(attempt=self.submit(code, visit.sandbox, visit.owner, saved.last))
+            return Reply(attempt=self.submit(code, context.sandbox, context.owner, saved.last))
         elif action.name == "run":
-            loading, reports = grade.run(self, code, visit.sandbox, visit.owner)
+            loading, reports = grade.run(self, code, context.sandbox, context.owner)
             case = next((place for place, report in enumerate(reports) if report.label), 0)
             shown = {"ran": loading, "reports": reports, "case": case}
         else:
             places = {str(place): place for place in range(len(self.visible))}
             case = places.get(action.fields.get("case"), 0)
-            shown = {"trace": follow(self, code, case, visit.sandbox, visit.owner), "case": case}
-        return Reply({**self.view(saved, visit), "submitted": None, "outdated": False, **shown})
+            shown = {
+                "trace": follow(self, code, case, context.sandbox, context.owner),
+                "case": case,
+            }
+        return Reply({**self.view(saved, context), "submitted": None, "outdated": False, **shown})
 
     def submit(
         self, code: str, sandbox: Sandbox, owner: Owner, earlier: Attempt | None = None

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from app.blocks.base import Attempt, Fields, Saved, Visit, register
+from app.blocks.base import Attempt, BlockContext, Fields, Saved, register
 from app.blocks.options import OptionsQuestion
 from app.blocks.question import UnreadableError
 from app.content.model import Text
@@ -20,7 +20,7 @@ class Choice(OptionsQuestion):
     def right(self) -> frozenset[str]:
         return frozenset([self.answer.strip()])
 
-    def judge(self, fields: Fields, saved: Saved, visit: Visit) -> Attempt:
+    def judge(self, fields: Fields, saved: Saved, context: BlockContext) -> Attempt:
         if len(fields.all("answer")) > 1:
             raise UnreadableError("Pick only one answer.")
-        return super().judge(fields, saved, visit)
+        return super().judge(fields, saved, context)

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import replace
 from typing import ClassVar
 
-from app.blocks.base import Action, Fields, Interactive, Reply, Saved, View, Visit
+from app.blocks.base import Action, BlockContext, Fields, Interactive, Reply, Saved, View
 
 
 class Coding(Interactive):
@@ -20,17 +20,17 @@ class Coding(Interactive):
     def first_code(self) -> str:
         """What the editor holds before the learner changes it."""
 
-    def authors_text(self, saved: Saved, visit: Visit) -> Fields:
+    def authors_text(self, saved: Saved, context: BlockContext) -> Fields:
         return Fields({"code": [self.first_code]})
 
-    def editor(self, saved: Saved, visit: Visit) -> View:
-        return {"code": saved.draft.get("code", self.first_code), "status": visit.sandbox.status}
+    def editor(self, saved: Saved, context: BlockContext) -> View:
+        return {"code": saved.draft.get("code", self.first_code), "status": context.sandbox.status}
 
     @abstractmethod
-    def attend(self, action: Action, saved: Saved, visit: Visit) -> Reply:
+    def act_on_code(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
         """Answer the actions that are the block's own."""
 
-    def act(self, action: Action, saved: Saved, visit: Visit) -> Reply:
+    def act(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
         if action.name == "reset":
-            return Reply(self.view(replace(saved, draft=Fields(), last=None), visit), reset=True)
-        return Reply() if action.name == "status" else self.attend(action, saved, visit)
+            return Reply(self.view(replace(saved, draft=Fields(), last=None), context), reset=True)
+        return Reply() if action.name == "status" else self.act_on_code(action, saved, context)

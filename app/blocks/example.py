@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import ClassVar, Literal
 
-from app.blocks.base import Action, Reply, Saved, View, Visit, register
+from app.blocks.base import Action, BlockContext, Reply, Saved, View, register
 from app.blocks.coding import Coding
 from app.content.model import Problem
 from app.grading.explain import refusal
@@ -30,15 +30,15 @@ class Example(Coding):
     def first_code(self) -> str:
         return self.code
 
-    def view(self, saved: Saved, visit: Visit) -> View:
-        return self.editor(saved, visit)
+    def view(self, saved: Saved, context: BlockContext) -> View:
+        return self.editor(saved, context)
 
-    def attend(self, action: Action, saved: Saved, visit: Visit) -> Reply:
+    def act_on_code(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
         code = action.fields.get("code")
         if reason := refusal(code):
-            return Reply({**self.view(saved, visit), "refusal": reason})
-        ran = whole(run_script(code, visit.sandbox, visit.owner), code)
-        return Reply({**self.view(saved, visit), "ran": ran})
+            return Reply({**self.view(saved, context), "refusal": reason})
+        ran = whole(run_script(code, context.sandbox, context.owner), code)
+        return Reply({**self.view(saved, context), "ran": ran})
 
     def check(self, sandbox: Sandbox) -> Iterator[Problem]:
         result = run_script(self.code, sandbox, AUTHOR)

@@ -10,16 +10,16 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, ModelWrapValidatorHandler, PrivateAttr, model_validator
 
-from app.blocks.base import Attempt, Fields, Saved, View, Visit, register
+from app.blocks.base import Attempt, BlockContext, Fields, Saved, View, register
 from app.blocks.question import Question, UnreadableError, rejudged, token
+from app.content.computed import MARK, Expression, Formula, ValueName
+from app.content.context import lesson_context, within
 from app.content.model import Model, Problem, Where, refuse
 from app.content.phrase import Phrase, read_phrase
 from app.content.prose import Prose, Rendered
-from app.content.surroundings import surroundings, within
-from app.content.values import MARK, Expression, Formula, ValueName
-from app.pipeline.display import format_number, format_value
-from app.pipeline.evaluate import cancels_out, evaluate
-from app.pipeline.numbers import NumberError, parse_number
+from app.expressions.display import format_number, format_value
+from app.expressions.evaluate import cancels_out, evaluate
+from app.expressions.numbers import NumberError, parse_number
 from app.sandbox import Sandbox
 
 MAX_LENGTH = 200
@@ -73,7 +73,7 @@ class Number(Question):
     draw: Mapping[ValueName, Expression] = {}
     """Values drawn for each learner, for use in the texts, the answer and the slips."""
 
-    _values: Mapping[str, Any] = PrivateAttr(default_factory=lambda: surroundings().values)
+    _values: Mapping[str, Any] = PrivateAttr(default_factory=lambda: lesson_context().values)
     _fixed_key: _Key = PrivateAttr()
     """The first fair draw that the check found, or the only one when nothing is drawn."""
 
@@ -81,7 +81,7 @@ class Number(Question):
     @classmethod
     def _with_a_draw(cls, written: Any, read: ModelWrapValidatorHandler[Self]) -> Self:
         """The texts mention drawn values, so read them with one draw in place."""
-        place = surroundings()
+        place = lesson_context()
         values = dict(place.values)
         draw = written.get("draw") if isinstance(written, dict) else None
         for name, source in draw.items() if isinstance(draw, dict) else ():
@@ -122,8 +122,8 @@ class Number(Question):
         values = [token(repr(_as_lists(self._values.get(name)))) for name in named]
         return formulas, draw, numbers, values, self.tolerance, self.unit
 
-    def judge(self, fields: Fields, saved: Saved, visit: Visit) -> Attempt:
-        seed = self._seed(saved, visit)
+    def judge(self, fields: Fields, saved: Saved, context: BlockContext) -> Attempt:
+        seed = self._seed(saved, context)
         key = self._key_for(seed)
         if fields.get("drawn") != key.fingerprint:
             raise UnreadableError("The numbers in this question have changed. Read it again.")
@@ -140,8 +140,8 @@ class Number(Question):
         except (UnreadableError, _UnfairError):
             return None
 
-    def pose(self, saved: Saved, visit: Visit, shown: Attempt | None) -> View:
-        key = self._key_for(self._seed(saved, visit))
+    def pose(self, saved: Saved, context: BlockContext, shown: Attempt | None) -> View:
+        key = self._key_for(self._seed(saved, context))
         # If the author has changed the draw, that verdict was on other numbers.
         redrawn = shown is not None and shown.details.get("drawn", {}) != key.drawn
         shown = None if redrawn else shown
@@ -154,7 +154,7 @@ class Number(Question):
                 texts["feedback"] = feedback
         if self.draw:
             texts = {name: text.given(self._scope(key.drawn)) for name, text in texts.items()}
-        answer = key.answer if visit.show_keys else None
+        answer = key.answer if context.show_keys else None
         view = {"feedback": None, "shown": shown, "drawn": key.fingerprint, "answer": answer}
         return view | texts | ({"outdated": True} if redrawn else {})
 
@@ -186,9 +186,9 @@ class Number(Question):
         return Attempt(typed, False, next(known, "Other" if self.draw else format_number(value)))
 
     @staticmethod
-    def _seed(saved: Saved, visit: Visit) -> int:
+    def _seed(saved: Saved, context: BlockContext) -> int:
         """A learner keeps their numbers once they have answered, even after signing in."""
-        return int(saved.last.details.get("seed", visit.seed) if saved.last else visit.seed)
+        return int(saved.last.details.get("seed", context.seed) if saved.last else context.seed)
 
     def _scope(self, drawn: Mapping[str, Any]) -> dict[str, Any]:
         return {**self._values, **{name: np.asarray(value)[()] for name, value in drawn.items()}}

@@ -9,7 +9,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from app.blocks.base import Attempt, Fields, Saved, View, Visit
+from app.blocks.base import Attempt, BlockContext, Fields, Saved, View
 from app.blocks.question import Question, UnreadableError, rejudged, shuffled, token
 from app.content.model import Problem, Shorthand, Text, refuse
 from app.content.prose import Line, Prose
@@ -74,7 +74,7 @@ class OptionsQuestion(Question):
     def key(self) -> object:
         return sorted(self.by_name), sorted(self.right)
 
-    def judge(self, fields: Fields, saved: Saved, visit: Visit) -> Attempt:
+    def judge(self, fields: Fields, saved: Saved, context: BlockContext) -> Attempt:
         tokens = set(fields.all("answer"))
         picked = [option.name for option in self.options if option.token in tokens]
         if not tokens:
@@ -89,10 +89,10 @@ class OptionsQuestion(Question):
             return None
         return rejudged(attempt, self._judge(picked))
 
-    def pose(self, saved: Saved, visit: Visit, shown: Attempt | None) -> View:
+    def pose(self, saved: Saved, context: BlockContext, shown: Attempt | None) -> View:
         names = shown.details.get("picked", ()) if shown else ()
         return {
-            "options": shuffled(self.options, visit.seed) if self.shuffle else self.options,
+            "options": shuffled(self.options, context.seed) if self.shuffle else self.options,
             "picked": [option for option in self.options if option.name in names],
         }
 

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 from markupsafe import Markup
 from pydantic import Field, model_validator
 
-from app.blocks.base import Action, Attempt, Fields, Reply, Saved, View, Visit, register
+from app.blocks.base import Action, Attempt, BlockContext, Fields, Reply, Saved, View, register
 from app.blocks.question import Question, UnreadableError, rejudged, shuffled, token
 from app.content.highlight import highlight
 from app.content.model import Text
@@ -58,22 +58,22 @@ class Order(Question):
             return {line: Markup("<code>{}</code>").format(highlight(line)) for line in self.right}
         return {item: step.html for item, step in zip(self.right, self.steps, strict=True)}
 
-    def act(self, action: Action, saved: Saved, visit: Visit) -> Reply:
+    def act(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
         """`move` swaps an item with the next. It is how the arrows work without JavaScript."""
         if action.name != "move":
-            reply = super().act(action, saved, visit)
+            reply = super().act(action, saved, context)
             # An order that was checked is the learner's, even if it is the one they were dealt.
             return replace(reply, draft=saved.draft) if reply.attempt else reply
         place = action.fields.position("swap", len(self.right) - 1) or 1
-        tokens = [token(item) for item in self._current(saved, visit)]
+        tokens = [token(item) for item in self._current(saved, context)]
         tokens[place - 1], tokens[place] = tokens[place], tokens[place - 1]
         draft = Fields({"answer": tokens})
-        return Reply(self.view(replace(saved, draft=draft), visit), draft=draft)
+        return Reply(self.view(replace(saved, draft=draft), context), draft=draft)
 
-    def authors_text(self, saved: Saved, visit: Visit) -> Fields:
-        return Fields({"answer": [token(item) for item in self._current(Saved(), visit)]})
+    def authors_text(self, saved: Saved, context: BlockContext) -> Fields:
+        return Fields({"answer": [token(item) for item in self._current(Saved(), context)]})
 
-    def judge(self, fields: Fields, saved: Saved, visit: Visit) -> Attempt:
+    def judge(self, fields: Fields, saved: Saved, context: BlockContext) -> Attempt:
         if (items := self._read(fields)) is None:
             raise UnreadableError(
                 "The items have changed since this page opened. Order them again."
@@ -86,10 +86,10 @@ class Order(Question):
             rejudged(attempt, self._judge(items)) if sorted(items) == sorted(self.right) else None
         )
 
-    def pose(self, saved: Saved, visit: Visit, shown: Attempt | None) -> View:
+    def pose(self, saved: Saved, context: BlockContext, shown: Attempt | None) -> View:
         given: Sequence[str] = shown.details.get("order", []) if shown else []
         return {
-            "items": [(token(item), self.faces[item]) for item in self._current(saved, visit)],
+            "items": [(token(item), self.faces[item]) for item in self._current(saved, context)],
             "in_place": sum(a == b for a, b in zip(given, self.right, strict=False)),
         }
 
@@ -107,10 +107,10 @@ class Order(Question):
         items = [by_token.get(given, "") for given in fields.all("answer")]
         return items if sorted(items) == sorted(self.right) else None
 
-    def _current(self, saved: Saved, visit: Visit) -> list[str]:
+    def _current(self, saved: Saved, context: BlockContext) -> list[str]:
         if arranged := self._read(saved.draft):
             return arranged
-        seed = visit.seed
+        seed = context.seed
         while (items := shuffled(sorted(self.right), seed)) == self.right:
             seed += 1
         return items

@@ -8,18 +8,18 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, PrivateAttr, model_validator
 
-from app.blocks.base import Action, Fields, Interactive, Reply, Saved, View, Visit, register
+from app.blocks.base import Action, BlockContext, Fields, Interactive, Reply, Saved, View, register
 from app.blocks.inputs import Input
+from app.content.computed import Expression, Value
+from app.content.context import lesson_context
 from app.content.model import Model, Problem, refuse
 from app.content.phrase import Phrase
 from app.content.prose import Line
-from app.content.surroundings import surroundings
-from app.content.values import Expression, Value
-from app.pipeline.display import describe_place
-from app.pipeline.evaluate import Source, Trace, trace
-from app.pipeline.limits import ExpressionError
-from app.pipeline.numbers import NumberError
-from app.pipeline.parse import Call, parse
+from app.expressions.display import describe_place
+from app.expressions.evaluate import Source, Trace, trace
+from app.expressions.limits import ExpressionError
+from app.expressions.numbers import NumberError
+from app.expressions.parse import Call, parse
 from app.words import plural, suggest
 
 
@@ -53,7 +53,7 @@ class Pipeline(Interactive):
     actions = ("compute", "show")
     safe_actions = ("show",)
 
-    _values: Mapping[str, Any] = PrivateAttr(default_factory=lambda: surroundings().values)
+    _values: Mapping[str, Any] = PrivateAttr(default_factory=lambda: lesson_context().values)
 
     @model_validator(mode="after")
     def _examples_work(self) -> Self:
@@ -68,19 +68,19 @@ class Pipeline(Interactive):
     def draft_names(self) -> Sequence[str]:
         return [given.field for given in self.inputs]
 
-    def view(self, saved: Saved, visit: Visit) -> View:
-        return self._view(saved.draft, self.authors_text(saved, visit), 0)
+    def view(self, saved: Saved, context: BlockContext) -> View:
+        return self._view(saved.draft, self.authors_text(saved, context), 0)
 
-    def act(self, action: Action, saved: Saved, visit: Visit) -> Reply:
+    def act(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
         step = action.fields.position("step", 10_000) or 0
         if chosen := action.fields.position("example", len(self.examples)):
             view = self._view(Fields(), self._example_fields[chosen - 1], step)
             return Reply(view, state={"example": self.example_names[chosen - 1]}, reset=True)
         if action.name == "show":
             return Reply(self._view(action.fields, self._example_fields[0], step))
-        return Reply(self._view(saved.draft, self.authors_text(saved, visit), step))
+        return Reply(self._view(saved.draft, self.authors_text(saved, context), step))
 
-    def authors_text(self, saved: Saved, visit: Visit) -> Fields:
+    def authors_text(self, saved: Saved, context: BlockContext) -> Fields:
         """The example last chosen, as the author now has it."""
         name, names = saved.state.get("example"), self.example_names
         return self._example_fields[names.index(name) if name in names else 0]

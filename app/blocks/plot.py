@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from app.blocks.base import Block, register
+from app.charts import series as drawing
+from app.charts.chart import Chart
+from app.content.computed import Value
 from app.content.model import Model, Problem, Tone, refuse
 from app.content.phrase import Phrase
 from app.content.prose import Line
-from app.content.values import Value
-from app.figures import series as drawing
-from app.figures.chart import Chart
 from app.words import plural
 
 MAX_POINTS = 1000

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, TypeVar
 
-from app.blocks.base import Action, Attempt, Fields, Graded, Reply, Saved, View, Visit
+from app.blocks.base import Action, Attempt, BlockContext, Fields, Graded, Reply, Saved, View
 from app.content.phrase import Phrase
 from app.content.prose import Prose
 
@@ -46,34 +46,36 @@ class Question(Graded):
         return token(repr((self.type, self.key)))
 
     @abstractmethod
-    def judge(self, fields: Fields, saved: Saved, visit: Visit) -> Attempt:
+    def judge(self, fields: Fields, saved: Saved, context: BlockContext) -> Attempt:
         """Grade what was posted, or raise `UnreadableError`."""
 
     @abstractmethod
-    def pose(self, saved: Saved, visit: Visit, shown: Attempt | None) -> View:
+    def pose(self, saved: Saved, context: BlockContext, shown: Attempt | None) -> View:
         """The template's variables, with the feedback on `shown` if there is one."""
 
-    def view(self, saved: Saved, visit: Visit) -> View:
+    def view(self, saved: Saved, context: BlockContext) -> View:
         last, given = saved.last, list(saved.draft.all("answer"))
         if last is None:
-            return self._view(saved, visit, None, "")
+            return self._view(saved, context, None, "")
         # The key may have changed. The record stands until it is regraded, but is not shown.
-        today = self.regrade(last, visit.sandbox)
+        today = self.regrade(last, context.sandbox)
         if today is None or today.correct != last.correct:
-            return {**self._view(saved, visit, None, ""), "outdated": True}
+            return {**self._view(saved, context, None, ""), "outdated": True}
         # A verdict beside an answer that has since been changed would be about the wrong thing.
         shown = today if not given or last.details.get("given") == given else None
-        return self._view(saved, visit, shown, "")
+        return self._view(saved, context, shown, "")
 
-    def act(self, action: Action, saved: Saved, visit: Visit) -> Reply:
+    def act(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
         try:
-            attempt = self.judge(action.fields, saved, visit)
+            attempt = self.judge(action.fields, saved, context)
         except UnreadableError as error:
-            return Reply(self._view(saved, visit, None, str(error)))
+            return Reply(self._view(saved, context, None, str(error)))
         given = list(action.fields.all("answer"))
         return Reply(attempt=replace(attempt, details={**attempt.details, "given": given}))
 
-    def _view(self, saved: Saved, visit: Visit, shown: Attempt | None, invalid: str) -> View:
+    def _view(
+        self, saved: Saved, context: BlockContext, shown: Attempt | None, invalid: str
+    ) -> View:
         return {
             "prompt": self.prompt,
             "explanation": self.explanation if shown and shown.correct else None,
@@ -82,7 +84,7 @@ class Question(Graded):
             "shown": shown,
             "invalid": invalid,
             "outdated": False,
-            **self.pose(saved, visit, shown),
+            **self.pose(saved, context, shown),
         }
 
 

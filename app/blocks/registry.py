@@ -11,7 +11,7 @@ from pydantic import AfterValidator, WithJsonSchema
 import app.blocks
 from app.blocks.base import BLOCK_TYPES, Block, Interactive
 from app.content.model import Problem, read_by, refuse
-from app.pipeline.limits import OverspentError
+from app.expressions.limits import OverspentError
 from app.words import suggest
 
 SCHEMA_NAME = "Block"
@@ -21,6 +21,8 @@ SCHEMA_NAME = "Block"
 def block_types() -> Mapping[str, type[Block]]:
     for module in pkgutil.iter_modules(app.blocks.__path__):
         importlib.import_module(f"app.blocks.{module.name}")
+    for name in ("audit", "chance", "lineup", "reliability", "temperature"):
+        importlib.import_module(f"app.calibration.blocks.{name}")
     return dict(sorted(BLOCK_TYPES.items()))
 
 
@@ -55,12 +57,12 @@ def _read_block(written: Any) -> Block:
     return types[name].model_validate(written)
 
 
-def _still(block: Block) -> Block:
+def _static(block: Block) -> Block:
     if isinstance(block, Interactive):
         raise ValueError(f"A {block.type} block cannot stand inside another block. Move it out.")
     return block
 
 
 AnyBlock = Annotated[Block, read_by(read_block), WithJsonSchema({"$comment": SCHEMA_NAME})]
-StillBlock = Annotated[AnyBlock, AfterValidator(_still)]
+StaticBlock = Annotated[AnyBlock, AfterValidator(_static)]
 """A block that takes no actions, and so may stand inside another."""

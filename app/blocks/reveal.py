@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from app.blocks.base import Action, Interactive, Reply, Saved, View, Visit, register
-from app.blocks.registry import StillBlock
+from app.blocks.base import Action, BlockContext, Interactive, Reply, Saved, View, register
+from app.blocks.registry import StaticBlock
 from app.content.model import Shorthand, listed
 from app.content.prose import Line
 
@@ -13,7 +13,7 @@ from app.content.prose import Line
 class Step(Shorthand):
     title: Line | None = None
     """The step's heading."""
-    blocks: Annotated[tuple[StillBlock, ...], Field(min_length=1), BeforeValidator(listed)]
+    blocks: Annotated[tuple[StaticBlock, ...], Field(min_length=1), BeforeValidator(listed)]
     """What the step shows: any blocks that take no input."""
 
     short = "blocks"
@@ -37,9 +37,9 @@ class Reveal(Interactive):
     def starts_alike(self) -> bool:
         return True
 
-    def view(self, saved: Saved, visit: Visit) -> View:
+    def view(self, saved: Saved, context: BlockContext) -> View:
         return {"step": min(saved.state.get("step", 1), len(self.steps))}
 
-    def act(self, action: Action, saved: Saved, visit: Visit) -> Reply:
+    def act(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
         step = action.fields.position("step", len(self.steps)) or 1
         return Reply(view={"step": step}) if action.name == "show" else Reply(state={"step": step})

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PrivateAttr, model_validator
 
 from app.blocks.base import Block, register
+from app.content.computed import Value
 from app.content.model import Model, Problem, Tone, refuse
 from app.content.phrase import Phrase, read_phrase
 from app.content.prose import Line
-from app.content.values import Value
 
 MAX_ROWS = 200
 

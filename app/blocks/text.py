@@ -6,11 +6,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from app.blocks.base import Attempt, Fields, Saved, View, Visit, register
+from app.blocks.base import Attempt, BlockContext, Fields, Saved, View, register
 from app.blocks.question import Question, UnreadableError, rejudged
 from app.content.model import Model, OneOrMore, Problem, Text, refuse
 from app.content.prose import Prose
-from app.pipeline.characters import plain_characters
+from app.expressions.characters import plain_characters
 from app.sandbox import Sandbox
 
 MAX_LENGTH = 500
@@ -59,7 +59,7 @@ class ShortText(Question):
     def key(self) -> object:
         return self.answer, self.match_case, [slip.answer for slip in self.slips]
 
-    def judge(self, fields: Fields, saved: Saved, visit: Visit) -> Attempt:
+    def judge(self, fields: Fields, saved: Saved, context: BlockContext) -> Attempt:
         typed = fields.get("answer")
         if not typed.strip():
             raise UnreadableError("Type an answer first.")
@@ -70,7 +70,7 @@ class ShortText(Question):
     def regrade(self, attempt: Attempt, sandbox: Sandbox) -> Attempt | None:
         return rejudged(attempt, self._judge(attempt.answer))
 
-    def pose(self, saved: Saved, visit: Visit, shown: Attempt | None) -> View:
+    def pose(self, saved: Saved, context: BlockContext, shown: Attempt | None) -> View:
         if not shown or shown.correct:
             return {"feedback": None}
         known = self._known(shown.answer)

@@ -10,7 +10,7 @@ import click
 @click.option("--data", metavar="DIR", help="The server's data folder, if it was given one.")
 def command(file: Path, data: str | None) -> None:
     """Copy the records to FILE, even while the server runs."""
-    from app.records.backup import back_up
+    from app.db.backup import back_up
     from app.settings import Settings, SettingsError
 
     try:

@@ -19,7 +19,7 @@ def command(paths: tuple[Path, ...]) -> None:
     try:
         settings = Settings.load()
         with Sandbox(settings.sandbox) as sandbox:  # It prepares while the rest is imported.
-            from app.course.check import check_lessons
+            from app.loader.check import check_lessons
 
             failed = False
             for line, is_error in check_lessons(paths, settings.lessons, sandbox):

@@ -60,8 +60,8 @@ def command(lesson: str, challenge: str, file: BinaryIO, as_json: bool) -> None:
 
 def _find(lesson: str, challenge: str, lessons: Path) -> "Challenge":
     from app.blocks.challenge import Challenge
-    from app.course.folders import find_lesson
-    from app.course.load import load_lesson
+    from app.loader.folders import find_lesson
+    from app.loader.load import load_lesson
 
     graded = load_lesson(find_lesson(lesson, lessons)).graded
     challenges = {id: block for id, block in graded.items() if isinstance(block, Challenge)}

@@ -12,10 +12,10 @@ import click
 @click.option("--revoke", is_flag=True, help="First end every instructor's links and sign-ins.")
 def command(revoke: bool, **options: str | None) -> None:
     """Print a one-time link that signs an instructor in."""
-    from app.records.access import INSTRUCTOR
-    from app.records.opening import require_records
-    from app.records.store import Records
-    from app.records.values import RecordsError
+    from app.db.access import INSTRUCTOR
+    from app.db.models import RecordsError
+    from app.db.opening import require_records
+    from app.db.store import Records
     from app.settings import Settings, SettingsError
 
     try:

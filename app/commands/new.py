@@ -9,7 +9,7 @@ import click
 @click.argument("name", type=click.Path(path_type=Path))
 def command(name: Path) -> None:
     """Write a small working lesson to edit, in a new folder NAME."""
-    from app.course.scaffold import scaffold
+    from app.loader.scaffold import scaffold
 
     try:
         file = scaffold(name)

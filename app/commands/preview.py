@@ -17,7 +17,7 @@ def command(folder: Path | None, port: str | None) -> None:
     else those that `eighty serve` would offer. It listens on this machine alone, and its records
     are thrown away.
     """
-    from app.course.folders import default_folder, lesson_files
+    from app.loader.folders import default_folder, lesson_files
     from app.settings import Settings, SettingsError
     from app.web.server import serve
 

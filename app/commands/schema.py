@@ -6,6 +6,6 @@ import click
 @click.command("schema")
 def command() -> None:
     """Print the JSON Schema of lesson.yaml, for editors."""
-    from app.course.schema import schema_text
+    from app.loader.schema import schema_text
 
     click.echo(schema_text(), nl=False)

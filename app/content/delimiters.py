@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from app.content.computed import MARK
 from app.content.errors import TextError
-from app.content.values import MARK
 
 # Unicode sets these two characters aside for a program's internal use.
 OPEN, CLOSE = "\ufdd0", "\ufdd1"

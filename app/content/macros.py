@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import WithJsonSchema
 
+from app.content.context import lesson_context
 from app.content.errors import TextError
 from app.content.model import Problem, Where, read_by, refuse
-from app.content.surroundings import surroundings
 
 MAX_LENGTH = 20_000
 
@@ -20,7 +20,7 @@ def _read_macros(written: Any) -> tuple[str, ...]:
         raise ValueError(r"Write each macro on its own line, such as R: '\mathbb{R}'.")
     if len(str(written)) > MAX_LENGTH:
         raise ValueError(f"The macros may be at most {MAX_LENGTH:,} characters. Remove some.")
-    place, problems = surroundings(), []
+    place, problems = lesson_context(), []
     for name, latex in written.items() if isinstance(written, dict) else [(None, written)]:
         where: Where = () if name is None else (name,)
         try:

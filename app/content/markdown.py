@@ -12,14 +12,14 @@ from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from app.content.computed import fill
+from app.content.context import LessonContext
 from app.content.delimiters import CLOSE, OPEN, PLACEHOLDER, Piece, extract, restore
 from app.content.errors import TextError
 from app.content.highlight import highlight
 from app.content.linear import linear
 from app.content.maths import needs_display, typeset
 from app.content.model import Problem, refuse
-from app.content.surroundings import Surroundings
-from app.content.values import fill
 from app.words import suggest
 
 _FITS_A_PHONE = 20  # Characters. A longer formula in a line may have to scroll.
@@ -29,7 +29,7 @@ _OPENING = re.compile(r"[(\[“‘]{1,2}\Z")
 _CLOSING = re.compile(r"[-.,:;!?)\]”’]{1,2}")
 
 
-def render(source: str, inline: bool, place: Surroundings) -> tuple[Markup, str]:
+def render(source: str, inline: bool, place: LessonContext) -> tuple[Markup, str]:
     """The text as HTML, and without markup."""
     markdown = _markdown()
     source = source.strip() if inline else re.sub(r"\r\n?", "\n", source)
@@ -131,7 +131,7 @@ def _check_tables(
             pieces[number] = replace(piece, content=piece.content.replace(r"\|", "|"))
 
 
-def _resolve(token: Token, pieces: Sequence[Piece], place: Surroundings) -> None:
+def _resolve(token: Token, pieces: Sequence[Piece], place: LessonContext) -> None:
     """Compute, check or rewrite one token in place."""
     for name, value in token.attrs.items():  # An address or a link's title holds no maths.
         if OPEN in (text := unquote(str(value))):
@@ -156,7 +156,7 @@ def _resolve(token: Token, pieces: Sequence[Piece], place: Surroundings) -> None
             token.attrs["src"] = _image(unquote(str(token.attrs["src"])), token.content, place)
 
 
-def _show(token: Token, piece: Piece, place: Surroundings) -> None:
+def _show(token: Token, piece: Piece, place: LessonContext) -> None:
     if piece.kind == "value":
         token.type, token.content = "text", fill(piece.content, place.values)
         return
@@ -187,7 +187,7 @@ def _attach_punctuation(tokens: Sequence[Token]) -> None:
             token.content = f'<span class="punctuated">{left}{token.content}{right}</span>'
 
 
-def _link(address: str, place: Surroundings) -> str:
+def _link(address: str, place: LessonContext) -> str:
     if urlsplit(address).scheme in ("http", "https", "mailto"):
         return address
     target = unquote(address).removeprefix("#")
@@ -201,7 +201,7 @@ def _link(address: str, place: Surroundings) -> str:
     raise TextError(f"The link “{unquote(address)}” leads nowhere. {advice}", f"({target}")
 
 
-def _image(name: str, description: str, place: Surroundings) -> str:
+def _image(name: str, description: str, place: LessonContext) -> str:
     if urlsplit(name).scheme or name.startswith("//"):
         raise TextError("Images cannot come from another site. Save it beside the lesson.", name)
     if not description.strip():

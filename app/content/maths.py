@@ -8,9 +8,9 @@ from typing import Any
 from markupsafe import Markup
 
 from app.content import mathml, temml
+from app.content.computed import MARK, fill
+from app.content.context import LessonContext
 from app.content.errors import TextError
-from app.content.surroundings import Surroundings
-from app.content.values import MARK, fill
 
 MAX_LENGTH = 4000
 MAX_MATHML_LENGTH = 200_000
@@ -53,7 +53,7 @@ _MISSING_COMMANDS = "".join([
 ])  # fmt: skip
 
 
-def typeset(latex: str, place: Surroundings, display: bool = False) -> Markup:
+def typeset(latex: str, place: LessonContext, display: bool = False) -> Markup:
     """Return sanitised MathML, or raise `TextError`."""
     try:
         if len(latex) > MAX_LENGTH:
@@ -70,7 +70,7 @@ def needs_display(latex: str) -> bool:
     return bool(_DISPLAY_ONLY.search(latex) or re.search(r"\\tag\b", latex))
 
 
-def define(definitions: str, place: Surroundings) -> None:
+def define(definitions: str, place: LessonContext) -> None:
     """Check definitions of macros, and add them to those that the lesson's maths may use."""
     prepared = _prepare(definitions, place.values)
     if not mathml.is_empty(temml.typeset(prepared, False, _MISSING_COMMANDS)):

@@ -5,11 +5,11 @@ from typing import Annotated
 from markupsafe import Markup, escape
 from pydantic import AfterValidator
 
+from app.content.computed import fill
+from app.content.context import lesson_context
 from app.content.delimiters import PLACEHOLDER, extract
 from app.content.linear import linear
 from app.content.model import Text
-from app.content.surroundings import surroundings
-from app.content.values import fill
 
 
 class TextWithMaths(str):
@@ -37,11 +37,11 @@ def read_phrase(source: str) -> str:
         if position % 2 == 0:
             parts.append(part.replace(r"\$", "$"))
         elif (piece := pieces[int(part)]).kind == "value":
-            parts.append(fill(piece.content, surroundings().values))
+            parts.append(fill(piece.content, lesson_context().values))
         else:
             from app.content import maths  # Imported on first use, as in prose.py.
 
-            html = maths.typeset(piece.content, surroundings())
+            html = maths.typeset(piece.content, lesson_context())
             parts.append(_with_maths(linear(html, small_scripts=True), html))
     return join(*parts)
 

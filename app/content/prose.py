@@ -11,9 +11,9 @@ from typing import Annotated, Any, Self
 from markupsafe import Markup
 from pydantic import WithJsonSchema
 
+from app.content.computed import MARK, fill
+from app.content.context import LessonContext, lesson_context
 from app.content.model import not_blank, read_by
-from app.content.surroundings import Surroundings, surroundings
-from app.content.values import MARK, fill
 
 MAX_LENGTH = 50_000
 
@@ -25,13 +25,13 @@ class Rendered:
     text: str
     """Without markup, for titles, labels and reports."""
     inline: bool
-    place: Surroundings = field(compare=False, repr=False)
+    place: LessonContext = field(compare=False, repr=False)
 
     def __html__(self) -> Markup:
         return self.html
 
     @classmethod
-    def read(cls, source: Any, inline: bool, place: Surroundings | None = None) -> Self:
+    def read(cls, source: Any, inline: bool, place: LessonContext | None = None) -> Self:
         from app.content.markdown import render
 
         if not isinstance(source, str):
@@ -41,7 +41,7 @@ class Rendered:
             )
         if len(not_blank(source)) > MAX_LENGTH:
             raise ValueError(f"One text may be at most {MAX_LENGTH:,} characters. Split it.")
-        place = place or surroundings()
+        place = place or lesson_context()
         return cls(source, *render(source, inline, place), inline, place)
 
     def given(self, values: Mapping[str, Any]) -> Self:
@@ -61,7 +61,9 @@ def _read_maths(latex: Any) -> Markup:
 
     if not isinstance(latex, str):
         raise ValueError("LaTeX is expected here. Put it in 'single quotes'.")
-    return typeset(re.sub(r"^\$+|(?<!\\)\$+$", "", not_blank(latex).strip()), surroundings(), True)
+    return typeset(
+        re.sub(r"^\$+|(?<!\\)\$+$", "", not_blank(latex).strip()), lesson_context(), True
+    )
 
 
 _SCHEMA = WithJsonSchema({"type": ["string", "number", "boolean", "null"]})

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from app.pipeline.display import format_value
+from app.expressions.display import format_value
 from app.sandbox.child.wire import Opaque
 from app.words import plural
 

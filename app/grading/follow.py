@@ -9,12 +9,12 @@ import numpy as np
 from pydantic import Field, ValidationError
 
 from app.content.model import Model
+from app.expressions.display import excerpt, ordinal
+from app.expressions.stage import Stage
 from app.grading.grade import Report, case_report, whole
 from app.grading.key import answer_key, call_job
 from app.grading.replies import Count, Raised, Words, read_results
 from app.grading.task import Task
-from app.pipeline.display import excerpt, ordinal
-from app.pipeline.stage import Stage
 from app.sandbox import Owner, Sandbox
 from app.sandbox.child.tracer import MAX_STEP_ITEMS, MAX_STEPS
 from app.sandbox.child.wire import WireError, decode

@@ -1,8 +1,6 @@
 """Runs untrusted code and returns data, on a native or a WebAssembly back end."""
 
-from app.sandbox.scheduler import MOST_RUNS
-from app.sandbox.service import Sandbox
-from app.sandbox.values import (
+from app.sandbox.runs import (
     AUTHOR,
     Limits,
     Outcome,
@@ -11,6 +9,8 @@ from app.sandbox.values import (
     Status,
     UnsupportedError,
 )
+from app.sandbox.scheduler import MOST_RUNS
+from app.sandbox.service import Sandbox
 
 __all__ = [
     "AUTHOR",

@@ -4,7 +4,7 @@ import signal
 from dataclasses import dataclass
 from typing import Protocol
 
-from app.sandbox.values import Limits
+from app.sandbox.runs import Limits
 
 # How often a run that is still going is looked at.
 TICK_SECONDS = 0.02

@@ -5,9 +5,9 @@ import os
 
 from app.sandbox.backend import Backend, StartError
 from app.sandbox.guest import PROBE
+from app.sandbox.runs import AUTHOR, Limits, Outcome, SandboxError
 from app.sandbox.scheduler import Scheduler
 from app.sandbox.supervisor import Run
-from app.sandbox.values import AUTHOR, Limits, Outcome, SandboxError
 
 _CANARY = """
 import numpy, os

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from app.sandbox.guest import DONE, OUT_OF_MEMORY, UNSUPPORTED
-from app.sandbox.values import Outcome, Stop, UnsupportedError
+from app.sandbox.runs import Outcome, Stop, UnsupportedError
 
 # Reading a million tiny messages would hold up the web process for everyone.
 MOST_MESSAGES = 20_000

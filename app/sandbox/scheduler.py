@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from app.sandbox.backend import Capacity
-from app.sandbox.values import AUTHOR, Owner, SandboxError
+from app.sandbox.runs import AUTHOR, Owner, SandboxError
 
 MOST_SLOTS, MOST_WAITING, MOST_LONG_RUNS = 16, 320, 32
 # A web server needs more threads than this, so that pages are served whatever learners run.

@@ -9,9 +9,9 @@ from typing import Any, Self
 
 from app.sandbox.backend import Backend, StartError
 from app.sandbox.canary import prove
+from app.sandbox.runs import AUTHOR, Limits, Outcome, Owner, SandboxError, Status
 from app.sandbox.scheduler import Scheduler
 from app.sandbox.supervisor import Run
-from app.sandbox.values import AUTHOR, Limits, Outcome, Owner, SandboxError, Status
 
 BACKENDS = {
     "auto": ("native", "wasm") if sys.platform == "linux" else ("wasm",),

@@ -6,8 +6,8 @@ import time
 
 from app.sandbox.backend import TICK_SECONDS, Backend, Child, ChildLostError, Usage
 from app.sandbox.reply import Reply
+from app.sandbox.runs import AUTHOR, Limits, Outcome, SandboxError
 from app.sandbox.scheduler import BUSY, Scheduler, Turn
-from app.sandbox.values import AUTHOR, Limits, Outcome, SandboxError
 
 # Waiting for a place and regaining priority each take one, at most.
 MOST_TRIES = 6

@@ -3,10 +3,10 @@
 from flask import Flask, Response, render_template, request
 from werkzeug.exceptions import HTTPException, ServiceUnavailable, default_exceptions
 
-from app.records.values import RecordsError
+from app.db.models import RecordsError
 from app.sandbox import SandboxError
-from app.web.forms import typed_texts
 from app.web.guards import is_cross_site
+from app.web.learn.forms import typed_texts
 from app.web.services import services
 
 _TITLES = {

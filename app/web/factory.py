@@ -5,25 +5,15 @@ from urllib.parse import urlsplit
 from flask import Flask
 from flask.typing import ResponseReturnValue
 
-from app.course.library import Library
-from app.course.shelf import Shelf, open_shelf
+from app.db.models import RecordsError
+from app.db.store import Records
 from app.files import TEMPLATES
-from app.records.store import Records
-from app.records.values import RecordsError
+from app.loader.library import Library
+from app.loader.shelf import Shelf, open_shelf
 from app.sandbox import Sandbox
 from app.settings import Settings, SettingsError
-from app.web import (
-    account,
-    assets,
-    bodies,
-    errors,
-    guards,
-    identity,
-    lessons,
-    preview,
-    teach,
-    templating,
-)
+from app.web import assets, bodies, errors, guards, identity, teach, templating
+from app.web.learn import account, lessons, preview
 from app.web.services import Services, services
 from app.web.tracking import track_lessons
 

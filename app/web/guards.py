@@ -13,7 +13,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from flask import Flask, abort, current_app, request
 from werkzeug.exceptions import TooManyRequests
 
-from app.records.values import UNKNOWN, RecordsError
+from app.db.models import UNKNOWN, RecordsError
 from app.settings import Settings
 from app.web.identity import is_instructor, visitor
 from app.web.services import services
@@ -40,8 +40,8 @@ _OPEN_PATHS = ("/join", "/me", "/teach", "/static/", "/healthz")
 
 def install(app: Flask, settings: Settings) -> None:
     app.wsgi_app = _Gate(app.wsgi_app, settings)  # type: ignore[method-assign]
-    app.extensions["allowances"] = Allowances(settings.rate_limit)
-    app.extensions["visitors_allowance"] = Allowances(settings.rate_limit * VISITORS_SHARE)
+    app.extensions["rate_limiter"] = RateLimiter(settings.rate_limit)
+    app.extensions["visitors_allowance"] = RateLimiter(settings.rate_limit * VISITORS_SHARE)
     app.jinja_env.globals["may_see_lessons"] = may_see_lessons
 
     @app.before_request
@@ -58,7 +58,7 @@ def throttle() -> None:
     learner = visitor()
     key = learner.token if learner.id == UNKNOWN else learner.id  # The database may be away.
     # Requests with no cookie share one allowance, or each would be a new learner with a full one.
-    if not current_app.extensions["allowances"].spend(key if learner.returning else ""):
+    if not current_app.extensions["rate_limiter"].spend(key if learner.returning else ""):
         raise TooManyRequests("That is too many actions at once. Wait a moment.", retry_after=1)
     # Anyone can invent cookies, so visitors also share an allowance. Signing in does not draw on
     # it, or visitors could keep a class from doing so.
@@ -78,7 +78,7 @@ def may_see_lessons() -> bool:
         return False
 
 
-class Allowances:
+class RateLimiter:
     """A token bucket for each learner, kept as the time at which it will be full again."""
 
     def __init__(self, per_second: int) -> None:

@@ -12,7 +12,7 @@ from functools import cached_property
 from flask import Flask, Response, abort, g, request
 from itsdangerous import Signer
 
-from app.records.values import SIGN_IN_SECONDS, UNKNOWN, Holder, RecordsError
+from app.db.models import SIGN_IN_SECONDS, UNKNOWN, Account, RecordsError
 from app.settings import Settings
 from app.web.services import services
 
@@ -125,13 +125,13 @@ def require_owner() -> None:
         abort(409, _LAPSED if visitor().lapsed else _SOMEONE_ELSE)
 
 
-def link_holder(link: str) -> Holder | None:
+def link_holder(link: str) -> Account | None:
     """Whose link this is. One that works only once still does for a double click."""
     access = services().records.access
     return access.link_holder(link) or access.just_signed_in(_sign_in_token(link))
 
 
-def sign_in(holder: Holder, link: str, keeps_work: bool) -> bool:
+def sign_in(holder: Account, link: str, keeps_work: bool) -> bool:
     """Make this browser the holder's. With `keeps_work`, its open pages become theirs too."""
     cookie = INSTRUCTOR_COOKIE if holder.kind == "instructor" else COOKIE
     me, fresh = visitor(), _sign_in_token(link)

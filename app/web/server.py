@@ -14,8 +14,8 @@ from contextlib import closing, contextmanager, suppress
 from multiprocessing.process import BaseProcess
 from wsgiref.types import WSGIApplication
 
-from app.course.library import Library
-from app.course.shelf import open_shelf
+from app.loader.library import Library
+from app.loader.shelf import open_shelf
 from app.sandbox import MOST_RUNS
 from app.settings import Settings, SettingsError
 from app.web.factory import create_app

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from flask import current_app
 
-from app.course.library import Library
-from app.records.store import Records
+from app.db.store import Records
+from app.loader.library import Library
 from app.sandbox import Sandbox
 from app.settings import Settings
 

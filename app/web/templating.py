@@ -11,8 +11,8 @@ from markupsafe import Markup, escape
 
 from app.content.highlight import highlight
 from app.content.phrase import typeset
-from app.pipeline.display import format_number, format_value
-from app.records.values import MAX_EARLIER_DRAFTS
+from app.db.models import MAX_EARLIER_DRAFTS
+from app.expressions.display import format_number, format_value
 from app.web.identity import visitor
 
 

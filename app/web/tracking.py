@@ -4,10 +4,10 @@ import logging
 import threading
 from contextlib import suppress
 
-from app.course.changes import SheetItem, graded_items, removed_items
-from app.course.library import Library
-from app.records.store import Records
-from app.records.values import RecordsError
+from app.db.models import RecordsError
+from app.db.store import Records
+from app.loader.changes import SheetItem, graded_items, removed_items
+from app.loader.library import Library
 
 log = logging.getLogger("eighty")
 

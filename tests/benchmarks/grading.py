@@ -20,10 +20,10 @@ from urllib.request import urlopen
 
 import psutil
 
-from app.course.load import load_lesson
 from app.files import LESSONS
 from app.grading.compare import difference
 from app.grading.key import answer_key
+from app.loader.load import load_lesson
 from app.sandbox import Sandbox
 from app.sandbox.child.wire import decode
 from tests.benchmarks.harness import Row

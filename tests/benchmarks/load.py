@@ -18,10 +18,10 @@ from urllib.parse import urlencode
 
 import psutil
 
-from app.course.load import load_lesson
+from app.classes.roster import Details
+from app.db.store import Records
 from app.files import LESSONS
-from app.records.roster import Details
-from app.records.store import Records
+from app.loader.load import load_lesson
 from app.settings import Settings
 from tests.benchmarks.harness import Row, percentile
 from tests.deploy.processes import listeners

@@ -8,9 +8,9 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from app.course.load import load_lesson
+from app.db.database import FILE_NAME
 from app.files import LESSONS
-from app.records.database import FILE_NAME
+from app.loader.load import load_lesson
 from tests.benchmarks.harness import Row, median_ms
 from tests.classes.scene import Instructor, instructor_link
 from tests.support import running_server

@@ -9,9 +9,9 @@ from ruamel.yaml import YAML
 
 from app.blocks.base import Interactive, Saved
 from app.blocks.registry import block_types
-from app.course.schema import schema_text
-from app.records.values import Progress
-from app.web.rendering import Renderer
+from app.db.models import Progress
+from app.loader.schema import schema_text
+from app.web.learn.rendering import Renderer
 from tests.docs import block_section, fenced
 from tests.lessons import Learner, lesson_with
 from tests.support import forms_in

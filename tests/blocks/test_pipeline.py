@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from app.pipeline.display import format_value
+from app.expressions.display import format_value
 from tests.lessons import Learner, lesson_with, text_of
 from tests.support import form_of
 

@@ -5,7 +5,7 @@ import pytest
 from app.blocks.base import Attempt, Fields
 from app.blocks.question import token
 from app.content.errors import LessonError
-from app.course.load import load_lesson
+from app.loader.load import load_lesson
 from tests.lessons import Learner, lesson_with, text_of, verdict_in
 
 CHOICE = """

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from app.course.folders import lesson_files
-from app.course.load import load_lesson
 from app.files import LESSONS
+from app.loader.folders import lesson_files
+from app.loader.load import load_lesson
 from tests.browser.helpers import LESSON, button, expect_section, expect_verdict, open_section
 from tests.lessons import lesson_with
 from tests.support import assert_accessible

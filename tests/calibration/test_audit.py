@@ -9,9 +9,9 @@ from sklearn import metrics
 
 from app.calibration import limits
 from app.calibration.audit import audit
+from app.calibration.figures import report
 from app.calibration.temperature import scale
 from app.cli import main
-from app.figures import report
 from app.files import LESSONS
 from tests.support import eighty
 from tests.tables.test_workbooks import book_of, saved

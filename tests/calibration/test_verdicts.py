@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from app.calibration.audit import rounding_of
-from app.figures import report
+from app.calibration.figures import report
 from tests.calibration.simulation import FAULTS, SHAPES, shares_accused
 from tests.calibration.test_audit import audit_of, run
 

@@ -3,9 +3,9 @@ import time
 
 import pytest
 
-from app.records.schema import metadata
-from app.records.values import RecordsError
-from app.web.guards import BURST_SECONDS, VISITORS_SHARE, Allowances
+from app.db.models import RecordsError
+from app.db.schema import metadata
+from app.web.guards import BURST_SECONDS, VISITORS_SHARE, RateLimiter
 from tests.classes.scene import SOLUTION, Person
 
 MARKER = "31415926"
@@ -182,7 +182,7 @@ def test_dropping_cookies_earns_no_new_allowance(app, teacher, monkeypatch):
 def test_an_allowance_refills_and_idle_learners_are_forgotten(monkeypatch):
     clock = [1000.0]
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
-    allowances = Allowances(per_second=4)
+    allowances = RateLimiter(per_second=4)
     assert sum(allowances.spend("ada") for _ in range(100)) == 4 * BURST_SECONDS
     clock[0] += 1
     assert sum(allowances.spend("ada") for _ in range(100)) == 4

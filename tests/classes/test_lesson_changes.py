@@ -8,9 +8,9 @@ from unittest.mock import patch
 
 import pytest
 
-from app.course.changes import renamed_sections
-from app.records.database import FILE_NAME
-from app.records.values import RecordsError
+from app.db.database import FILE_NAME
+from app.db.models import RecordsError
+from app.loader.changes import renamed_sections
 from tests.classes.scene import LESSON, Instructor, Person, sheet, text_of
 from tests.classes.working import options, worked
 

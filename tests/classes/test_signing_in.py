@@ -3,7 +3,7 @@ from urllib.parse import quote
 
 import pytest
 
-from app.records import access
+from app.db import access
 from tests.classes.scene import Person, text_of
 from tests.support import PageForm, form_of, forms_in
 

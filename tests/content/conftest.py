@@ -3,7 +3,7 @@ import textwrap
 import pytest
 
 from app.content.errors import LessonError
-from app.course.load import load_lesson
+from app.loader.load import load_lesson
 from tests.lessons import lesson_with
 
 VALUES = "values: {n: -2, x: [2, -1], small: 0.00001}\n"

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.content.context import LessonContext
 from app.content.delimiters import CLOSE, OPEN
 from app.content.markdown import render
-from app.content.surroundings import Surroundings
 from tests.lessons import text_of
 
 
@@ -174,6 +174,6 @@ PARTS += [OPEN, CLOSE, "https://a.b/", '"', "]: ", ">", "&", "$x$"]
 @given(st.lists(st.sampled_from(PARTS), max_size=14).map("".join), st.booleans())
 def test_any_text_is_shown_without_placeholders_or_is_refused(text, inline):
     with suppress(ValueError):
-        html, plain = render(text, inline, Surroundings())
+        html, plain = render(text, inline, LessonContext())
         assert not {OPEN, CLOSE} & {*html, *plain}
         assert "%EF%B7" not in html

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from app.content.context import LessonContext
 from app.content.errors import LessonError
 from app.content.linear import linear
 from app.content.maths import typeset
-from app.content.surroundings import Surroundings
-from app.course.load import load_lesson
+from app.loader.load import load_lesson
 from tests.docs import fenced
 from tests.docs import read as read_page
 from tests.lessons import lesson_with
@@ -170,7 +170,7 @@ def test_only_known_markup_comes_out(read):
 
 
 def _typeset_number(number):
-    return linear(typeset(f"z^{{{number}}}", Surroundings()))
+    return linear(typeset(f"z^{{{number}}}", LessonContext()))
 
 
 def test_many_threads_can_typeset_at_once():

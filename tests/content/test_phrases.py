@@ -7,7 +7,7 @@ import pytest
 
 from app.content.errors import LessonError
 from app.content.phrase import join, typeset
-from app.course.load import load_lesson
+from app.loader.load import load_lesson
 from tests.lessons import lesson_with
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.classes.scene import LESSON
-from tests.records.databases import database_url, postgres
+from tests.db.databases import database_url, postgres
 
 __all__ = ["database_url", "postgres"]
 

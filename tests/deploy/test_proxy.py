@@ -14,8 +14,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.classes.scene import Instructor, instructor_link
+from tests.db.databases import find_program
 from tests.deploy.processes import is_listening
-from tests.records.databases import find_program
 from tests.support import PROJECT, free_port, running_server, wait_until
 
 TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")

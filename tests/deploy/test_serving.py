@@ -10,7 +10,7 @@ from threading import Event
 import psutil
 import pytest
 
-from app.records.store import Records
+from app.db.store import Records
 from app.settings import Settings
 from app.web import create_app
 from app.web.turns import TakingTurns

@@ -9,9 +9,9 @@ from click.testing import CliRunner
 
 from app.blocks.challenge import Challenge
 from app.cli import main
-from app.course.load import load_lesson
 from app.files import LESSONS
 from app.grading import grade
+from app.loader.load import load_lesson
 from app.sandbox import AUTHOR, Outcome, Owner
 from app.sandbox.child.runner import handle
 from tests.docs import DOCS

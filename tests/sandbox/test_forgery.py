@@ -2,8 +2,8 @@
 
 import pytest
 
-from app.course.load import load_lesson
 from app.files import LESSONS
+from app.loader.load import load_lesson
 from app.sandbox import Owner
 from tests.sandbox.backends import backend  # noqa: F401
 

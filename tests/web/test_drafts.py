@@ -4,7 +4,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from app.records.values import RecordsError
+from app.db.models import RecordsError
 from app.web.identity import COOKIE
 from tests.lessons import Learner, text_of, verdict_in
 from tests.support import PageForm

@@ -20,9 +20,9 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from app.records import database
-from app.records.roster import Details
-from app.records.values import MAX_EARLIER_DRAFTS
+from app.classes.roster import Details
+from app.db import database
+from app.db.models import MAX_EARLIER_DRAFTS
 from tests.support import PageForm, form_of
 
 LESSON = """\

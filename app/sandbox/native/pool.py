@@ -25,8 +25,8 @@ from app.sandbox.backend import (
     ended_from_outside,
 )
 from app.sandbox.native.wire import JOB_HEADER, ORDER, PID, READY, REPORT
+from app.sandbox.runs import Limits
 from app.sandbox.scheduler import MOST_LONG_RUNS, MOST_SLOTS, MOST_WAITING
-from app.sandbox.values import Limits
 
 # A fork server that gives no child in this long is stuck, and is replaced.
 STUCK_SECONDS = 10

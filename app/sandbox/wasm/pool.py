@@ -13,7 +13,7 @@ import psutil
 
 from app.files import cache_folder
 from app.sandbox.backend import TICK_SECONDS, Capacity, ChildLostError, Usage, ended_from_outside
-from app.sandbox.values import Limits
+from app.sandbox.runs import Limits
 from app.sandbox.wasm.fetch import Report, fetch_runtime
 from app.sandbox.wasm.image import Image, framed, packed
 

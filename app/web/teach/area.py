@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
+from app.classes.roster import Person
 from app.content.errors import Located
-from app.course.lesson import Lesson
-from app.records.values import Class, Person
+from app.db.models import Class
+from app.loader.lesson import Lesson
 from app.web.exports import iso_time
 from app.web.identity import is_instructor
 from app.web.services import services

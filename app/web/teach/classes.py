@@ -6,10 +6,10 @@ from hashlib import sha256
 from flask import abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.course.changes import graded_items
-from app.records.roster import LABELS, MAX_CELL
-from app.web.account import link_address
+from app.classes.roster import LABELS, MAX_CELL
+from app.loader.changes import graded_items
 from app.web.exports import spreadsheet
+from app.web.learn.account import link_address
 from app.web.services import services
 from app.web.teach.area import blueprint, find_class, require_confirmation
 

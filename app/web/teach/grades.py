@@ -6,8 +6,8 @@ from math import inf
 from flask import abort, request
 from flask.typing import ResponseReturnValue
 
-from app.course.changes import graded_items
-from app.records.values import Standing
+from app.db.models import Standing
+from app.loader.changes import graded_items
 from app.web.exports import spreadsheet
 from app.web.services import services
 from app.web.teach.area import blueprint, find_class, require_offered

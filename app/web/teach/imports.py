@@ -11,18 +11,17 @@ from typing import Any
 from flask import abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.files import ENCODINGS
-from app.records.enrolment import (
+from app.classes.enrolment import (
     ClassChangedError,
     Decisions,
     class_digest,
     plan_import,
     rows_digest,
 )
-from app.records.roster import LABELS, RosterError
-from app.records.roster_columns import PARTS
-from app.records.roster_file import ReadOptions, read_roster
-from app.records.values import Person
+from app.classes.roster import LABELS, Person, RosterError
+from app.classes.roster_columns import PARTS
+from app.classes.roster_file import ReadOptions, read_roster
+from app.files import ENCODINGS
 from app.web.services import services
 from app.web.teach.area import MAX_UPLOAD, blueprint, find_class
 from app.web.teach.classes import roster as roster_page

@@ -3,8 +3,8 @@
 from flask import abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.records.roster import LABELS, Details, RosterError
-from app.web.account import link_address
+from app.classes.roster import LABELS, Details, RosterError
+from app.web.learn.account import link_address
 from app.web.services import services
 from app.web.teach.area import blueprint, find_class, find_person, require_confirmation
 

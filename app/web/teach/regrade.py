@@ -7,8 +7,8 @@ from flask import abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.blocks.base import Attempt, Graded
-from app.course.lesson import Lesson
-from app.records.values import Scope
+from app.db.models import Scope
+from app.loader.lesson import Lesson
 from app.sandbox import SandboxError
 from app.web.services import services
 from app.web.teach.area import blueprint, find_class, find_lesson

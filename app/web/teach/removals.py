@@ -6,7 +6,7 @@ from collections import Counter
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.course.changes import removed_items
+from app.loader.changes import removed_items
 from app.web.services import services
 from app.web.teach.area import blueprint, find_class
 

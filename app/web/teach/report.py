@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from flask import render_template
 
-from app.figures.bars import Bar, bar_chart
-from app.figures.chart import Chart
-from app.pipeline.display import format_percent
+from app.charts.bars import Bar, bar_chart
+from app.charts.chart import Chart
+from app.expressions.display import format_percent
 from app.web.services import services
 from app.web.teach import summary
 from app.web.teach.area import blueprint, find_class, find_lesson

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import median
 
 from app.blocks.base import Graded, Json
-from app.course.lesson import Lesson, Section
-from app.records.values import Standing
+from app.db.models import Standing
+from app.loader.lesson import Lesson, Section
 
 COMMONEST = 5
 

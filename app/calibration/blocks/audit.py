@@ -1,0 +1,162 @@
+"""Audit the learner's own predictions. Nothing of them is kept between requests."""
+
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from typing import Any, Literal
+
+from app.blocks.base import Action, BlockContext, Fields, Interactive, Reply, Saved, View, register
+from app.calibration import limits
+from app.calibration.bad_values import BadValuesError
+from app.calibration.bins import DEFAULT_BINS
+from app.calibration.blocks.figure import MOST_BINS, chosen_bins
+from app.calibration.choosing import guess_columns
+from app.calibration.figures.findings import present
+from app.calibration.outcomes import WhichIsPositiveError
+from app.calibration.sample import Choice, open_predictions, read_sample
+from app.tables.errors import TableError, WhichWorksheetError
+from app.tables.layout import Sheet, is_workbook
+from app.words import quoted, shortened
+
+PREVIEW_ROWS, PREVIEW_COLUMNS = 4, 30
+RETURNED_BYTES = 500_000
+"""Without JavaScript a file input forgets its file, so one this small goes back in the text box."""
+CHOICES = (
+    *("layout", "worksheet", "probability", "outcome", "group", "positive"),
+    *("percent", "leave_out", "bins", "strategy"),
+)
+LARGE_BYTES = 1_000_000
+BUSY = "Several large files are being audited just now. Try again in a moment."
+
+# Large audits run one at a time, which bounds memory. Few may wait, which spares the web threads.
+_running, _admitted = threading.Lock(), threading.Semaphore(8)
+
+
+@register
+class AuditBlock(Interactive):
+    """Upload or paste predictions, confirm the columns, and read the result."""
+
+    type: Literal["audit"] = "audit"
+
+    actions = ("audit", "read", "leave-out", "percent")
+    # Room for the other fields of the form.
+    max_request_bytes = limits.MAX_BYTES + 100_000
+
+    @property
+    def starts_alike(self) -> bool:
+        return True
+
+    def view(self, saved: Saved, context: BlockContext) -> View:
+        return {"limits": limits, "most": MOST_BINS, "pasted": "", "carried": ()}
+
+    def act(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
+        view = {
+            **self.view(saved, context),
+            "pasted": action.fields.get("pasted"),
+            # If the data cannot be opened this time, the choices wait for the next.
+            "carried": [(name, action.fields.get(name)[:200]) for name in CHOICES],
+        }
+        try:
+            # A small workbook may be large once unpacked.
+            is_large = action.size > LARGE_BYTES or is_workbook(action.files.get("file", b""))
+            with _turn() if is_large else nullcontext():
+                _answer(action, view)
+        except TableError as error:
+            view["error"] = str(error)
+        if action.fields.get("kept"):
+            view["pasted"] = ""  # The page's script still has it.
+        return Reply(view)
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    if not _admitted.acquire(blocking=False):
+        raise TableError(BUSY)
+    try:
+        with _running:
+            yield
+    finally:
+        _admitted.release()
+
+
+def _answer(action: Action, view: dict[str, Any]) -> None:
+    """Fill in the view step by step, so that an error leaves the earlier steps on show."""
+    sheet = _open(action, view)
+    rows = sheet.first_rows()
+    # Choices count only for the columns that they were made among.
+    layout = str(zlib.crc32(repr(sheet.names).encode()))
+    fields = action.fields if action.fields.get("layout") == layout else Fields()
+    # A file that was just chosen keeps the columns, but must be confirmed again.
+    confirmed = fields is action.fields and action.name != "read"
+    picked = [
+        fields.position(name, len(sheet.names)) for name in ("probability", "outcome", "group")
+    ]
+    guessed = guess_columns(sheet.names, rows)
+    choice = Choice(
+        probability=picked[0] - 1 if picked[0] else guessed[0],
+        outcome=picked[1] - 1 if picked[1] else guessed[1],
+        positive=fields.get("positive")[:200],
+        group=picked[2] - 1 if picked[2] else None,
+        leave_out=confirmed and (action.name == "leave-out" or bool(fields.get("leave_out"))),
+        percent=confirmed and (action.name == "percent" or bool(fields.get("percent"))),
+    )
+    count, strategy = chosen_bins(fields, DEFAULT_BINS, "width")
+    view |= {
+        "layout": layout,
+        "names": [shortened(name) for name in sheet.names],
+        "first_rows": [
+            list(map(shortened, row[: min(len(sheet.names), PREVIEW_COLUMNS)]))
+            for row in rows[:PREVIEW_ROWS]
+        ],
+        "choice": choice,
+        "count": count,
+        "strategy": strategy,
+    }
+    if not confirmed:
+        return
+    try:
+        sample = read_sample(sheet, choice)
+    except BadValuesError as error:
+        view |= {"bad_rows": error.rows, "may_be_percent": error.may_be_percent}
+        raise
+    except WhichIsPositiveError:
+        view["needs_positive"] = True
+        raise
+    title = (
+        f"{quoted(sheet.names[choice.probability])} against {quoted(sheet.names[choice.outcome])}"
+    )
+    del sheet  # It holds the whole file.
+    view["choice"] = replace(choice, leave_out=bool(sample.left_out))
+    view["result"] = present(sample, title, count, strategy)
+
+
+def _open(action: Action, view: dict[str, Any]) -> Sheet:
+    worksheet = action.fields.get("worksheet") if action.name != "read" else None
+    try:
+        sheet = open_predictions(_data(action), worksheet)
+    except WhichWorksheetError as error:
+        view |= {"worksheets": error.names, "choose_again": not action.fields.get("kept")}
+        raise
+    if has_several := len(sheet.worksheets) > 1:
+        view |= {"worksheets": sheet.worksheets, "worksheet": sheet.worksheet}
+    if "file" in action.files and not action.fields.get("kept"):
+        # The text of one sheet would not do for choosing another.
+        returned = len(sheet.content) <= RETURNED_BYTES and not has_several
+        view |= {"pasted": sheet.content.decode() if returned else "", "choose_again": not returned}
+    if len(sheet.names) < 2:
+        raise TableError(
+            "Only one column was found. An audit needs probabilities and outcomes side by side, "
+            "separated by commas, semicolons or tabs."
+        )
+    return sheet
+
+
+def _data(action: Action) -> bytes:
+    data = action.files.get("file") or action.fields.get("pasted").encode()
+    if not data or data.isspace():
+        raise TableError("There is no data yet. Choose a file, or paste some columns.")
+    if len(data) > limits.MAX_BYTES:
+        raise TableError(limits.TOO_LARGE)
+    return data

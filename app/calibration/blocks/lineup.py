@@ -1,0 +1,78 @@
+"""The real reliability diagram, hidden among those of a truthful model."""
+
+import zlib
+from functools import cached_property
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from app.blocks.base import BlockContext, Fields, View, register
+from app.calibration.bins import Strategy, reliability
+from app.calibration.blocks.figure import BinCount, Figure, Predictions, address, next_seed, seed_of
+from app.calibration.figures.diagram import DIAGONAL_KEY, bin_rows, small_diagram
+from app.charts.chart import legend
+from app.content.prose import Prose
+from app.expressions.display import format_fixed
+
+
+@register
+class Lineup(Predictions, Figure):
+    """Pick the real diagram out of simulated ones. It is practice, and earns no marks."""
+
+    type: Literal["lineup"] = "lineup"
+    bins: BinCount = 8
+    """How many bins each diagram has."""
+    strategy: Strategy = "width"
+    """Bins of equal width or of equal count."""
+    panels: Annotated[int, Field(ge=2, le=12)] = 6
+    """How many diagrams there are, the real one among them."""
+    explanation: Prose | None = None
+    """Shown once the learner has picked, and never sent before."""
+
+    actions = safe_actions = ("pick", "again")
+
+    @property
+    def starts_alike(self) -> bool:
+        return False
+
+    def draw(self, action: str, fields: Fields, context: BlockContext) -> View:
+        seed, picked = seed_of(fields, context), fields.position("pick", self.panels)
+        if action == "again":
+            seed, picked = next_seed(seed), None
+        p, y = self.pair
+        rng = np.random.default_rng([seed, self._salt])
+        real = int(rng.integers(self.panels)) + 1
+        panels = [
+            reliability(
+                p, y if number == real else rng.random(len(p)) < p, self.bins, self.strategy
+            )
+            for number in range(1, self.panels + 1)
+        ]
+        tables = [bin_rows(bins) for bins in panels]
+        charts = [
+            small_diagram(
+                bins,
+                "Frequencies from the lowest bin up: "
+                + ", ".join(row.frequency or "empty" for row in rows),
+                intervals=False,
+            )
+            for bins, rows in zip(panels, tables, strict=True)
+        ]
+        return {
+            "seed": seed,
+            "charts": charts,
+            "legend": legend([DIAGONAL_KEY]),
+            "tables": tables,
+            "count": len(p),
+            "picked": picked,
+            "dealt": action == "again",
+            "real": real if picked or context.show_keys else None,
+            "errors": [format_fixed(bins.ece) for bins in panels] if picked else (),
+            "address": address(seed=seed, pick=picked),
+        }
+
+    @cached_property
+    def _salt(self) -> int:
+        """The seed is in the page, so the real diagram's place also rests on what is not."""
+        return zlib.crc32(b"".join(column.tobytes() for column in self.pair))

@@ -1,0 +1,1 @@
+"""The figures and the written report about calibration."""

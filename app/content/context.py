@@ -1,0 +1,87 @@
+"""What a piece of a lesson may refer to while it is being read."""
+
+import zlib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from app.content.images import check_image
+
+MAX_FILE_BYTES = 5_000_000
+MAX_IMAGE_BYTES_IN_ALL = 50_000_000
+IMAGE_TYPES = {
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".gif": "image/gif",
+    ".webp": "image/webp",
+    ".svg": "image/svg+xml",
+}
+
+
+@dataclass(frozen=True)
+class LessonContext:
+    folder: Path | None = None
+    sections: Collection[str] = ()
+    values: Mapping[str, Any] = field(default_factory=dict)
+    has_guide: bool = False
+    images: dict[str, bytes] = field(default_factory=dict)
+    """Filled as images are mentioned. Only these are ever served."""
+    macros: list[str] = field(default_factory=list)
+    """Definitions in LaTeX. Filled when the lesson's `macros` are read."""
+
+    def given(self, values: Mapping[str, Any]) -> "LessonContext":
+        return replace(self, values=values)
+
+    def read(self, name: str) -> bytes:
+        """A file in the lesson's folder."""
+        if self.folder is None:
+            raise ValueError(f"“{name}” cannot be read: there is no lesson folder.")
+        try:
+            path = (self.folder / name).resolve()
+            if not path.is_relative_to(self.folder.resolve()):
+                raise ValueError(f"“{name}” is outside the lesson's folder. Copy the file into it.")
+            if not path.is_file():
+                raise ValueError(f"There is no file “{name}” beside the lesson. Check the name.")
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise ValueError(f"“{name}” is over {MAX_FILE_BYTES:,} bytes. Make it smaller.")
+            return path.read_bytes()
+        except OSError as error:
+            raise ValueError(f"“{name}” cannot be read: {error.strerror}.") from None
+        except RuntimeError:  # Before Python 3.13, `resolve` raises this for a loop of links.
+            raise ValueError(f"“{name}” is a link that leads back to itself.") from None
+
+    def image(self, name: str) -> str:
+        """Take an image into the lesson, and give its address as seen from a section."""
+        name = Path(name).as_posix()
+        if Path(name).suffix.lower() not in IMAGE_TYPES:
+            raise ValueError(f"“{name}” is not an image. Use one of {', '.join(IMAGE_TYPES)}.")
+        if name not in self.images:
+            content = self.read(name)
+            if self.folder and (self.folder / name).resolve().suffix.lower() not in IMAGE_TYPES:
+                raise ValueError(f"“{name}” is a link to something that is not an image.")
+            if len(content) + sum(map(len, self.images.values())) > MAX_IMAGE_BYTES_IN_ALL:
+                raise ValueError(f"The images pass {MAX_IMAGE_BYTES_IN_ALL:,} bytes in all.")
+            check_image(name, content)
+            self.images[name] = content
+        return f"files/{quote(name)}?v={zlib.crc32(self.images[name]):x}"
+
+
+_CURRENT: ContextVar[LessonContext] = ContextVar("lesson_context")
+
+
+def lesson_context() -> LessonContext:
+    return _CURRENT.get(LessonContext())
+
+
+@contextmanager
+def within(place: LessonContext) -> Iterator[None]:
+    token = _CURRENT.set(place)
+    try:
+        yield
+    finally:
+        _CURRENT.reset(token)

@@ -1,3 +1,0 @@
-from tests.records.databases import database_url, postgres, records, settings
-
-__all__ = ["database_url", "postgres", "records", "settings"]
