@@ -40,7 +40,7 @@ def bare_flask(threads=1):
 def long_lesson(times=10):
     """A folder of lessons whose `calibration` has its sections so many times over.
 
-    Each copy's code gets a comment of its own, so that nothing is proved once for all of them.
+    Each copy's code gets a comment of its own, so that nothing is checked once for all of them.
     """
     with tempfile.TemporaryDirectory() as lessons:
         file = (
