@@ -8,7 +8,7 @@ from hashlib import blake2b
 from sqlalchemy import Select, Table, bindparam, func, select
 
 from app.db.database import Database, Session
-from app.db.models import DAY, SIGN_IN_SECONDS, Account, Kind
+from app.db.models import DAY, SESSION_SECONDS, Account, Kind
 from app.db.schema import classes, links, people, sign_ins
 from app.db.statements import insert_row, matching
 
@@ -53,15 +53,15 @@ class Access:
         """What is stored in a token's place. An anonymous learner's id is that of their cookie."""
         return blake2b(token.encode(errors="replace"), key=self._key, digest_size=16).hexdigest()
 
-    def link_holder(self, link: str) -> Account | None:
+    def link_account(self, link: str) -> Account | None:
         return self._find(self._database, _LINK_HOLDER, link)
 
-    def sign_in_holder(self, token: str) -> Account | None:
+    def session_account(self, token: str) -> Account | None:
         return self._find(self._database, _SIGN_IN_HOLDER, token)
 
     def just_signed_in(self, token: str) -> Account | None:
         """The instructor, if `token` became their sign-in a moment ago."""
-        made_since = SIGN_IN_SECONDS["instructor"] - REPEAT_SECONDS
+        made_since = SESSION_SECONDS["instructor"] - REPEAT_SECONDS
         holder = self._find(self._database, _SIGN_IN_HOLDER, token, lasting=made_since)
         return holder if holder and holder.kind == "instructor" else None
 
@@ -113,7 +113,7 @@ class Access:
                 digest=self.digest(token),
                 holder=holder.id,
                 kind=holder.kind,
-                expires=time.time() + SIGN_IN_SECONDS[holder.kind],
+                expires=time.time() + SESSION_SECONDS[holder.kind],
             )
             return True
 

@@ -10,7 +10,7 @@ Kind = Literal["class", "device", "instructor"]
 """Who made a link: the instructor, the learner for another device, or the server's operator."""
 
 DAY = 24 * 60 * 60
-SIGN_IN_SECONDS: dict[Kind, int] = {"class": 400 * DAY, "device": 400 * DAY, "instructor": 30 * DAY}
+SESSION_SECONDS: dict[Kind, int] = {"class": 400 * DAY, "device": 400 * DAY, "instructor": 30 * DAY}
 
 MAX_EARLIER_DRAFTS = 20
 """For each learner and block. Beyond it, the oldest goes."""

@@ -12,7 +12,7 @@ from functools import cached_property
 from flask import Flask, Response, abort, g, request
 from itsdangerous import Signer
 
-from app.db.models import SIGN_IN_SECONDS, UNKNOWN, Account, RecordsError
+from app.db.models import SESSION_SECONDS, UNKNOWN, Account, RecordsError
 from app.settings import Settings
 from app.web.services import services
 
@@ -35,7 +35,7 @@ _SOMEONE_ELSE = (
     "Copy anything that you need, then reload."
 )
 
-_COOKIE_SECONDS = {INSTRUCTOR_COOKIE: SIGN_IN_SECONDS["instructor"], LINK_COOKIE: 60}
+_COOKIE_SECONDS = {INSTRUCTOR_COOKIE: SESSION_SECONDS["instructor"], LINK_COOKIE: 60}
 _TOKEN = re.compile(r"[\w-]{32}(\.[\w-]{27})?", re.ASCII)  # A sign-in's token is signed.
 
 
@@ -76,7 +76,7 @@ def install(app: Flask, settings: Settings) -> None:
         if me and me.lapsed and is_page and _is_read(response):
             g.cookies = {COOKIE: me.token, FORMER_COOKIE: ""}
         for name, token in g.get("cookies", {}).items():
-            seconds = _COOKIE_SECONDS.get(name, SIGN_IN_SECONDS["class"])
+            seconds = _COOKIE_SECONDS.get(name, SESSION_SECONDS["class"])
             response.set_cookie(
                 name,
                 token,
@@ -103,7 +103,7 @@ def visitor() -> Visitor:
 
 def is_instructor() -> bool:
     sent = token(INSTRUCTOR_COOKIE)
-    holder = services().records.access.sign_in_holder(sent) if sent else None
+    holder = services().records.access.session_account(sent) if sent else None
     return holder is not None and holder.kind == "instructor"
 
 
@@ -125,10 +125,10 @@ def require_owner() -> None:
         abort(409, _LAPSED if visitor().lapsed else _SOMEONE_ELSE)
 
 
-def link_holder(link: str) -> Account | None:
+def link_account(link: str) -> Account | None:
     """Whose link this is. One that works only once still does for a double click."""
     access = services().records.access
-    return access.link_holder(link) or access.just_signed_in(_sign_in_token(link))
+    return access.link_account(link) or access.just_signed_in(_sign_in_token(link))
 
 
 def sign_in(holder: Account, link: str, keeps_work: bool) -> bool:
@@ -162,7 +162,7 @@ def take_new_link() -> str:
     if not (link := token(LINK_COOKIE)):
         return ""
     _set_cookie(LINK_COOKIE, "")
-    holder = services().records.access.link_holder(link)
+    holder = services().records.access.link_account(link)
     return link if holder and holder.id == visitor().id else ""
 
 
@@ -175,7 +175,7 @@ def _recognise(sent: str) -> Visitor:
     if "." not in sent:
         return anonymous
     try:
-        holder = records.access.sign_in_holder(sent)
+        holder = records.access.session_account(sent)
         if holder and holder.kind != "instructor":
             name, group = holder.name, holder.class_name
             return Visitor(sent, holder.id, bool(name), name, True, group, former=former)

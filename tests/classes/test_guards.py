@@ -239,7 +239,7 @@ def test_learners_keep_their_own_allowances_while_the_database_is_away(
 
     ada, bob, now = teacher.learner("Ada"), teacher.learner("Bob"), time.monotonic()
     monkeypatch.setattr(time, "monotonic", lambda: now)
-    monkeypatch.setattr(records.access, "sign_in_holder", fail)
+    monkeypatch.setattr(records.access, "session_account", fail)
     assert [ada.answer("1").status_code for _ in range(BURST_SECONDS + 1)][-1] == 429
     assert bob.answer("1").status_code == 503
 

@@ -112,7 +112,7 @@ def test_blocked_cookies_are_named_and_use_up_no_link(app, records):
     link = records.access.instructor_link()
     refused = app.test_client(use_cookies=False).post("/join/", data={"link": link})
     assert (refused.status_code, "blocking cookies" in refused.text) == (400, True)
-    assert records.access.link_holder(link)
+    assert records.access.link_account(link)
 
 
 def test_a_learner_without_cookies_is_told_before_losing_work(app):

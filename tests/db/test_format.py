@@ -83,8 +83,8 @@ def test_every_past_format_opens_with_its_work_and_sign_ins(fixture, settings):
     install(fixture, settings)
     with closing(Records(settings)) as records:
         assert differences(records._database) == []
-        zoe = records.access.sign_in_holder(SIGN_IN)
-        assert records.access.link_holder(LINK) == zoe
+        zoe = records.access.session_account(SIGN_IN)
+        assert records.access.link_account(LINK) == zoe
         assert records.classes.person(zoe.id).details == Details(
             "Zoë", "zoe@example.edu", "007", "zoe"
         )
@@ -105,7 +105,7 @@ def test_code_that_the_first_format_kept_after_a_reset_is_an_earlier_draft(setti
         connection.execute(text("UPDATE work SET draft = :draft"), {"draft": json.dumps(draft)})
     engine.dispose()
     with closing(Records(settings)) as records:
-        zoe = records.access.sign_in_holder(SIGN_IN).id
+        zoe = records.access.session_account(SIGN_IN).id
         saved = records.progress(zoe, "demo", ["q"]).saved["q"]
     assert saved.draft == Fields({"code": ["pass"]})
     expected = [Fields({"code": [replaced]})] if replaced else []
@@ -181,5 +181,5 @@ def test_a_postgresql_dump_restores_with_its_sign_ins(postgres, tmp_path):
     )
     subprocess.run([postgres.programs / "pg_restore", "-d", target, dump], check=True)
     with closing(Records(Settings(database_url=target))) as records:
-        zoe = records.access.sign_in_holder(SIGN_IN).id
+        zoe = records.access.session_account(SIGN_IN).id
         assert records.save(zoe, "demo", "q", attempt=Attempt("1", False)).saved.attempts == 3

@@ -25,14 +25,14 @@ def draft(text):
 
 
 def sign_in(records, link, token):
-    return records.access.sign_in(records.access.link_holder(link), link, token)
+    return records.access.sign_in(records.access.link_account(link), link, token)
 
 
 def test_a_class_link_can_be_used_again_and_again(records, ada_and_bob):
     link, _ = records.access.class_links(ada_and_bob)
     for token in ("laptop", "phone"):
         assert sign_in(records, link, token)
-        holder = records.access.sign_in_holder(token)
+        holder = records.access.session_account(token)
         assert (holder.name, holder.class_name) == ("Ada", "Stats")
 
 
@@ -43,7 +43,7 @@ def test_links_and_sign_ins_are_stored_only_as_digests(records, ada_and_bob):
     assert records.access.digest(link) in stored
     assert link not in stored
     assert "the-cookie" not in stored
-    assert records.access.link_holder(records.access.digest(link)) is None
+    assert records.access.link_account(records.access.digest(link)) is None
 
 
 def test_revoking_ends_one_learners_links_and_sign_ins(records, ada_and_bob):
@@ -52,12 +52,12 @@ def test_revoking_ends_one_learners_links_and_sign_ins(records, ada_and_bob):
     device = records.access.device_link(ada, keep="")
     for token, used in {"laptop": link, "phone": device, "bob": bobs}.items():
         sign_in(records, used, token)
-    holder = records.access.link_holder(link)
+    holder = records.access.link_account(link)
     records.access.revoke(ada)
-    assert [records.access.link_holder(each) for each in (link, device)] == [None, None]
-    assert [records.access.sign_in_holder(each) for each in ("laptop", "phone")] == [None, None]
+    assert [records.access.link_account(each) for each in (link, device)] == [None, None]
+    assert [records.access.session_account(each) for each in ("laptop", "phone")] == [None, None]
     assert not records.access.sign_in(holder, link, "too late")
-    assert records.access.sign_in_holder("bob").name == "Bob"
+    assert records.access.session_account("bob").name == "Bob"
 
 
 def test_a_new_device_link_signs_out_the_other_devices_of_the_old_one(records):
@@ -65,14 +65,14 @@ def test_a_new_device_link_signs_out_the_other_devices_of_the_old_one(records):
     for token in ("here", "lost phone"):
         sign_in(records, old, token)
     records.access.device_link("anon", keep="here")
-    assert records.access.link_holder(old) is None
-    assert records.access.sign_in_holder("lost phone") is None
-    assert records.access.sign_in_holder("here").id == "anon"
+    assert records.access.link_account(old) is None
+    assert records.access.session_account("lost phone") is None
+    assert records.access.session_account("here").id == "anon"
 
 
 def test_an_instructors_link_works_once(records):
     link = records.access.instructor_link()
-    holder = records.access.link_holder(link)
+    holder = records.access.link_account(link)
     assert [records.access.sign_in(holder, link, token) for token in "ab"] == [True, False]
 
 
@@ -80,10 +80,10 @@ def test_an_instructors_link_and_sign_in_expire(records, monkeypatch):
     now, unused = time.time(), records.access.instructor_link()
     sign_in(records, records.access.instructor_link(), "laptop")
     monkeypatch.setattr(time, "time", lambda: now + 2 * DAY)
-    assert records.access.link_holder(unused) is None
-    assert records.access.sign_in_holder("laptop")
+    assert records.access.link_account(unused) is None
+    assert records.access.session_account("laptop")
     monkeypatch.setattr(time, "time", lambda: now + 31 * DAY)
-    assert records.access.sign_in_holder("laptop") is None
+    assert records.access.session_account("laptop") is None
 
 
 def test_merging_keeps_both_learners_work(records, ada_and_bob):
@@ -107,7 +107,7 @@ def test_merging_keeps_both_learners_work(records, ada_and_bob):
 def test_an_anonymous_link_does_not_open_the_account_that_took_its_work(records, ada_and_bob):
     link = records.access.device_link("anon", keep="")
     records.learners.merge("anon", ada_and_bob[0])
-    assert records.access.link_holder(link).id == "anon"
+    assert records.access.link_account(link).id == "anon"
 
 
 def test_a_rostered_persons_work_is_never_merged_away(records, ada_and_bob):
@@ -144,7 +144,7 @@ def test_a_dropped_person_leaves_the_class_and_keeps_their_work(records, ada_and
     records.classes.drop(ada)
     assert [person.id for person in records.classes.people(ada.class_id)] == [bob.id]
     assert records.classes.get(ada.class_id).size == 1
-    assert records.access.link_holder(link) is records.access.sign_in_holder("laptop") is None
+    assert records.access.link_account(link) is records.access.session_account("laptop") is None
     records.classes.restore(ada)
     assert records.classes.get(ada.class_id).size == 2
     assert records.learners.has_work(ada.id)

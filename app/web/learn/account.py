@@ -174,7 +174,7 @@ def _posted_link() -> tuple[str, Account | None]:
     throttle()
     found = re.search(r"(?:^|#)([0-9a-f]{32})\b", unquote(request.form.get("link", "").strip()))
     link = found[1] if found else ""
-    return link, identity.link_holder(link)
+    return link, identity.link_account(link)
 
 
 def _exported(lesson_id: str, block_id: str, item: ItemHistory) -> dict[str, object]:

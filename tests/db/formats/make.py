@@ -27,7 +27,7 @@ def fill(records):
     [zoe] = records.classes.people(class_id)
     with patch("secrets.token_hex", return_value=LINK):
         records.access.class_links([zoe.id])
-    records.access.sign_in(records.access.link_holder(LINK), LINK, SIGN_IN)
+    records.access.sign_in(records.access.link_account(LINK), LINK, SIGN_IN)
     for learner in (zoe.id, records.access.digest(ANONYMOUS_COOKIE)):
         for section in ("one", "two"):
             records.save_position(learner, "demo", section)
