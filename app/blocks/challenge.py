@@ -20,9 +20,9 @@ from app.content.model import Problem
 from app.content.phrase import Phrase
 from app.content.prose import Prose
 from app.grading import grade
+from app.grading.check import check_task
 from app.grading.explain import refusal
 from app.grading.follow import follow
-from app.grading.proof import prove
 from app.grading.task import Task
 from app.sandbox import AUTHOR, Owner, Sandbox, UnsupportedError
 from app.words import plural
@@ -118,7 +118,7 @@ class Challenge(Task, Coding, Graded):
             return None
 
     def check(self, sandbox: Sandbox) -> Iterator[Problem]:
-        return prove(self, sandbox)
+        return check_task(self, sandbox)
 
     def describe_label(self, label: str) -> str:
         return grade.describe_label(self, label)

@@ -7,9 +7,9 @@ from typing import ClassVar, Literal
 from app.blocks.base import Action, BlockContext, Reply, Saved, View, register
 from app.blocks.coding import Coding
 from app.content.model import Problem
+from app.grading.answer_key import author_problem
 from app.grading.explain import refusal
-from app.grading.grade import run_script, whole
-from app.grading.key import fault
+from app.grading.grade import run_script, script_report
 from app.grading.task import Python
 from app.sandbox import AUTHOR, Sandbox
 
@@ -37,13 +37,13 @@ class Example(Coding):
         code = action.fields.get("code")
         if reason := refusal(code):
             return Reply({**self.view(saved, context), "refusal": reason})
-        ran = whole(run_script(code, context.sandbox, context.owner), code)
+        ran = script_report(run_script(code, context.sandbox, context.owner), code)
         return Reply({**self.view(saved, context), "ran": ran})
 
     def check(self, sandbox: Sandbox) -> Iterator[Problem]:
         result = run_script(self.code, sandbox, AUTHOR)
         if not result.returned:
-            yield fault(("code",), "This fails.", result, self.code)
+            yield author_problem(("code",), "This fails.", result, self.code)
         elif self.prints is not None:
             lines = zip_longest(_lines(result.output), _lines(self.prints), fillvalue="nothing")
             for number, (printed, promised) in enumerate(lines, 1):

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from app.sandbox import Sandbox
 
 
-class CannotGrade(click.ClickException):
+class CannotGradeError(click.ClickException):
     """Set apart from 1, which means that the code was graded and failed."""
 
     exit_code = 2
@@ -30,7 +30,7 @@ def command(lesson: str, challenge: str, file: BinaryIO, as_json: bool) -> None:
     """
     from app.content.errors import LessonError
     from app.files import NotTextError, decode
-    from app.grading.key import BrokenTask
+    from app.grading.answer_key import BrokenTaskError
     from app.grading.task import MAX_CODE
     from app.sandbox import Sandbox, SandboxError
     from app.settings import Settings, SettingsError
@@ -38,16 +38,16 @@ def command(lesson: str, challenge: str, file: BinaryIO, as_json: bool) -> None:
     most_bytes = 8 * MAX_CODE  # Room for the widest encoding and line ends.
     try:
         if len(data := file.read(most_bytes + 1)) > most_bytes:
-            raise CannotGrade(f"The file is too long. The limit is {MAX_CODE:,} characters.")
+            raise CannotGradeError(f"The file is too long. The limit is {MAX_CODE:,} characters.")
         code = decode(data).replace("\r\n", "\n").replace("\r", "\n")
         settings = Settings.load()
         with Sandbox(settings.sandbox) as sandbox:
             block = _find(lesson, challenge, settings.lessons)
             passed, feedback, output = _grade(block, code, sandbox)
-    except BrokenTask:
-        raise CannotGrade("The challenge's own code fails. `eighty check` says why.") from None
+    except BrokenTaskError:
+        raise CannotGradeError("The challenge's own code fails. `eighty check` says why.") from None
     except (LessonError, NotTextError, SandboxError, SettingsError) as error:
-        raise CannotGrade(str(error)) from None
+        raise CannotGradeError(str(error)) from None
 
     if as_json:
         click.echo(json.dumps({"passed": passed, "feedback": feedback, "output": output}))
@@ -67,7 +67,9 @@ def _find(lesson: str, challenge: str, lessons: Path) -> "Challenge":
     challenges = {id: block for id, block in graded.items() if isinstance(block, Challenge)}
     if challenge not in challenges:
         known = ", ".join(challenges) or "none"
-        raise CannotGrade(f"There is no challenge “{challenge}” in that lesson. It has: {known}.")
+        raise CannotGradeError(
+            f"There is no challenge “{challenge}” in that lesson. It has: {known}."
+        )
     return challenges[challenge]
 
 

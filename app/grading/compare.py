@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from app.expressions.display import format_value
-from app.sandbox.child.wire import Opaque
+from app.sandbox.child.codec import Opaque
 from app.words import plural
 
 # Wide enough for single precision and any order of summing; too narrow for rounding.
@@ -60,10 +60,10 @@ def default_tolerance(expected: Any) -> float:
     return min(ABSOLUTE, RELATIVE * _largest_float(expected)) or ABSOLUTE
 
 
-def nudged(value: Any) -> Any:
+def perturbed(value: Any) -> Any:
     """The value with the last few digits of its floats changed."""
     if type(value) in (list, tuple):
-        return type(value)(map(nudged, value))
+        return type(value)(map(perturbed, value))
     is_float = isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype == float)
     return value * (1 - 1e-13) if is_float else value
 

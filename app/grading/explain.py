@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.grading.replies import Raised, Result
+from app.grading.results import Raised, Result
 from app.grading.task import MAX_CODE
 from app.sandbox import Limits
-from app.sandbox.child.wire import printable
+from app.sandbox.child.codec import printable
 from app.sandbox.modules import MODULES
 
 _TOO_MUCH_OUTPUT = "Your code printed so much that it was stopped. Look for a `print` in a loop."
@@ -87,7 +87,7 @@ _ADVICE = [
 
 
 @dataclass(frozen=True)
-class Trouble:
+class Explanation:
     """What went wrong in a piece of code."""
 
     label: str
@@ -104,17 +104,19 @@ def refusal(code: str) -> str:
     return ""
 
 
-def trouble(result: Result, code: str, function: str = "") -> Trouble:
+def explain_failure(result: Result, code: str, function: str = "") -> Explanation:
     """Explain a result that did not return."""
     if not (raised := result.raised):
-        return Trouble(result.stopped, _STOPS[result.stopped])
+        return Explanation(result.stopped, _STOPS[result.stopped])
     if raised.type == "MissingFunction":
         fix = f"You have `{raised.message}`: check the spelling." if raised.message else (
             "Keep the `def` line that you were given, at the left margin."
         )  # fmt: skip
-        return Trouble("no-function", f"There is no function called `{function}`. {fix}")
+        return Explanation("no-function", f"There is no function called `{function}`. {fix}")
     label = {"TooMuchOutput": "output", "MemoryError": "memory"}.get(raised.type)
-    return Trouble(label or f"raised-{raised.type[:40]}", _advice(raised), _traceback(raised, code))
+    return Explanation(
+        label or f"raised-{raised.type[:40]}", _advice(raised), _traceback(raised, code)
+    )
 
 
 def _advice(raised: Raised) -> str:

@@ -11,25 +11,25 @@ from pydantic import Field, ValidationError
 from app.content.model import Model
 from app.expressions.display import excerpt, ordinal
 from app.expressions.stage import Stage
-from app.grading.grade import Report, case_report, whole
-from app.grading.key import answer_key, call_job
-from app.grading.replies import Count, Raised, Words, read_results
+from app.grading.answer_key import answer_key, call_job
+from app.grading.grade import Report, case_report, script_report
+from app.grading.results import Count, Raised, ShortString, read_results
 from app.grading.task import Task
 from app.sandbox import Owner, Sandbox
+from app.sandbox.child.codec import CodecError, decode
 from app.sandbox.child.tracer import MAX_STEP_ITEMS, MAX_STEPS
-from app.sandbox.child.wire import WireError, decode
 from app.words import plural
 
 # Calls, besides numpy's ufuncs, whose result has one item for each item of an argument.
 _ITEMWISE = {"abs", "array", "asarray", "astype", "clip", "copy", "digitize", "round", "where"}
 
 
-class _Step(Model):
+class _StepMessage(Model):
     """As `app.sandbox.child.tracer` sends it."""
 
-    kind: Words
-    title: Words
-    code: Words
+    kind: ShortString
+    title: ShortString
+    code: ShortString
     line: Count
     value: Any
     shape: Annotated[tuple[Count, ...], Field(max_length=64)] = ()
@@ -37,16 +37,16 @@ class _Step(Model):
     sources: Annotated[tuple[Count, ...], Field(max_length=20)]
     count: Count
     folded: Count
-    warning: Words
+    warning: ShortString
 
 
 @dataclass(frozen=True)
-class Trace:
+class FollowedCall:
     stages: Sequence[Stage]
     report: Report
 
 
-def follow(task: Task, code: str, case: int, sandbox: Sandbox, owner: Owner) -> Trace:
+def follow(task: Task, code: str, case: int, sandbox: Sandbox, owner: Owner) -> FollowedCall:
     """Trace the visible case at this place among the visible ones."""
     key = answer_key(task, sandbox, owner)
     trial = key.trials[case]
@@ -54,24 +54,24 @@ def follow(task: Task, code: str, case: int, sandbox: Sandbox, owner: Owner) -> 
     outcome = sandbox.run(job, owner, key.limits)
     loading, *results = read_results(outcome, 2)
     if not loading.returned:
-        return Trace((), whole(loading, code, task.function))
+        return FollowedCall((), script_report(loading, code, task.function))
 
     stages: list[Stage] = []
     sent = [m["step"] for m in outcome.messages if isinstance(m, dict) and "step" in m]
     line = 0
     for data in sent[: 2 * MAX_STEPS]:
         try:
-            step = _Step.model_validate(data)
+            step = _StepMessage.model_validate(data)
             stages.append(_stage(step, _caption(step, line), stages))
             line = 0 if step.kind in ("input", "after") else step.line
-        except (ValidationError, WireError):
+        except (ValidationError, CodecError):
             break
     if stages and stages[-1].value is None and (raised := results[0].raised):
         stages[-1] = replace(stages[-1], warning=_why_it_stops(raised, stages))
-    return Trace(stages, case_report(task, code, trial, results[0]))
+    return FollowedCall(stages, case_report(task, code, trial, results[0]))
 
 
-def _stage(step: _Step, caption: str, earlier: Sequence[Stage]) -> Stage:
+def _stage(step: _StepMessage, caption: str, earlier: Sequence[Stage]) -> Stage:
     sources = tuple(number for number in step.sources if 1 <= number <= len(earlier))
     value = None if step.kind == "failure" else excerpt(decode(step.value, MAX_STEP_ITEMS))
     if value and step.shape:
@@ -122,7 +122,7 @@ def _broadcast(shape: list[int], operands: Sequence[list[int]]) -> str:
     )
 
 
-def _caption(step: _Step, line_before: int) -> str:
+def _caption(step: _StepMessage, line_before: int) -> str:
     """Where the step is, unless the stage before has said so, and what was folded away."""
     words = []
     if step.kind == "after":

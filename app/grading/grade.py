@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from app.grading.answer_key import answer_key, call_job, find_earlier_draw
 from app.grading.compare import show
-from app.grading.explain import Trouble, trouble
-from app.grading.key import answer_key, call_job, further_draw
+from app.grading.explain import Explanation, explain_failure
 from app.grading.mistakes import recognise
-from app.grading.replies import Result, read_results
+from app.grading.results import Result, read_results
 from app.grading.task import Task
 from app.grading.trials import Trial
 from app.sandbox import Owner, Sandbox
-from app.sandbox.child.wire import WireError, decode
+from app.sandbox.child.codec import CodecError, decode
 
 # Guessing gets half of the answers to a yes-or-no question, so half would be too few.
 _RIGHT_TO_SEE_RESERVE = 0.75
@@ -71,7 +71,7 @@ def run(task: Task, code: str, sandbox: Sandbox, owner: Owner) -> tuple[Report, 
         reports.append(case_report(task, code, trial, result))
         if result.ends_run:
             break
-    return whole(loading, code, task.function), reports
+    return script_report(loading, code, task.function), reports
 
 
 def submit(
@@ -79,12 +79,12 @@ def submit(
 ) -> Grade:
     """Try every case, which are the same for everyone, and last any other draw once `failed_on`."""
     key = answer_key(task, sandbox, owner)
-    again = further_draw(task, failed_on, sandbox) if failed_on else None
+    again = find_earlier_draw(task, failed_on, sandbox) if failed_on else None
     trials = [*key.trials, again] if again else key.trials
     job = call_job(task, code, [trial.inputs for trial in trials])
     loading, *results = read_results(sandbox.run(job, owner, key.limits), len(trials) + 1)
     if not loading.returned:
-        return Grade(len(trials), whole(loading, code, task.function))
+        return Grade(len(trials), script_report(loading, code, task.function))
 
     # Results that fall short end with one that was stopped, so no trial goes unnoticed.
     pairs = list(zip(trials, results, strict=False))
@@ -98,7 +98,11 @@ def submit(
         reserve = {t for t in trials if t.reserve and t.case == trial.case}
         right = sum(t.passes(r) for t, r in pairs if t in reserve)
         if right < len(reserve) * _RIGHT_TO_SEE_RESERVE:
-            why = trouble(result, code) if result.ends_run else Trouble("withheld", _WITHHELD)
+            why = (
+                explain_failure(result, code)
+                if result.ends_run
+                else Explanation("withheld", _WITHHELD)
+            )
             return Grade(len(trials), Report(why.label, why.message))
     report = case_report(task, code, trial, result)
     if (known := recognise(key, results)) is not None:
@@ -110,11 +114,11 @@ def run_script(code: str, sandbox: Sandbox, owner: Owner) -> Result:
     return read_results(sandbox.run({"kind": "script", "code": code}, owner), 1)[0]
 
 
-def whole(result: Result, code: str, function: str = "") -> Report:
+def script_report(result: Result, code: str, function: str = "") -> Report:
     """A script, or the top level of a challenge's code."""
     if result.returned:
         return Report(output=result.output)
-    found = trouble(result, code, function)
+    found = explain_failure(result, code, function)
     return Report(found.label, found.message, found.traceback, result.output)
 
 
@@ -130,9 +134,9 @@ def case_report(task: Task, code: str, trial: Trial, result: Result) -> Report:
     got = f"raises {result.raised.type}" if result.raised and trial.raises else ""
     try:
         got = show(decode(result.data)) if result.returned else got
-    except WireError:
+    except CodecError:
         result = Result(result.output, stopped="crash")
-    found = Trouble("", "") if trial.passes(result) else _why(task, code, trial, result)
+    found = Explanation("", "") if trial.passes(result) else _why(task, code, trial, result)
     return Report(
         found.label,
         found.message,
@@ -145,9 +149,9 @@ def case_report(task: Task, code: str, trial: Trial, result: Result) -> Report:
     )
 
 
-def _why(task: Task, code: str, trial: Trial, result: Result) -> Trouble:
+def _why(task: Task, code: str, trial: Trial, result: Result) -> Explanation:
     if not result.returned:
-        found = trouble(result, code, task.function)
+        found = explain_failure(result, code, task.function)
         if trial.raises and result.raised:
             wanted = f"This input should raise `{trial.raises}`, but something else went wrong."
             return replace(found, message=f"{wanted} {found.message}")
@@ -157,13 +161,15 @@ def _why(task: Task, code: str, trial: Trial, result: Result) -> Trouble:
         return found
     if trial.raises or not (differs := trial.differs(result.data)):
         message = f"Your function returned a value. It should `raise {trial.raises}(…)` here."
-        return Trouble("no-raise", message)
+        return Explanation("no-raise", message)
     if result.data is not None:
-        return Trouble(differs.kind, differs.explain())
+        return Explanation(differs.kind, differs.explain())
     if result.output:
-        return Trouble(
+        return Explanation(
             "printed",
             "Your function printed something, but returned `None`. `print` only shows a value on "
             "the screen. Use `return` to hand it back.",
         )
-    return Trouble("none", "Your function returned `None`. End it with `return` and your answer.")
+    return Explanation(
+        "none", "Your function returned `None`. End it with `return` and your answer."
+    )

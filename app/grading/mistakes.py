@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from app.grading.answer_key import AnswerKey
 from app.grading.compare import difference
-from app.grading.key import Key
-from app.grading.replies import Result
+from app.grading.results import Result
 from app.grading.trials import Trial
-from app.sandbox.child.wire import WireError, decode
+from app.sandbox.child.codec import CodecError, decode
 
 
-def recognise(key: Key, results: Sequence[Result]) -> int | None:
+def recognise(key: AnswerKey, results: Sequence[Result]) -> int | None:
     """The place of the mistake that best explains the first failure among the steady trials.
 
     Code has made a mistake if it goes wrong in the same way wherever that mistake goes wrong. It
@@ -43,7 +43,7 @@ def _alike(trial: Trial, one: Result, other: Result) -> bool:
     if one.returned and other.returned:
         try:
             return not difference(decode(one.data), decode(other.data), trial.tolerance)
-        except WireError:
+        except CodecError:
             return False
     if one.raised and other.raised:
         return one.raised.type == other.raised.type

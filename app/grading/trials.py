@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from app.grading.compare import Difference, difference, literal
-from app.grading.replies import Result
-from app.sandbox.child.wire import WireError, decode
+from app.grading.results import Result
+from app.sandbox.child.codec import CodecError, decode
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,5 +43,5 @@ class Trial:
             return raised is not None and self.raises in raised.kinds and not slipped
         try:
             return result.returned and not self.differs(result.data)
-        except WireError:
+        except CodecError:
             return False

@@ -9,12 +9,12 @@ from app.sandbox.runs import (
     Status,
     UnsupportedError,
 )
-from app.sandbox.scheduler import MOST_RUNS
+from app.sandbox.scheduler import MAX_RUNS
 from app.sandbox.service import Sandbox
 
 __all__ = [
     "AUTHOR",
-    "MOST_RUNS",
+    "MAX_RUNS",
     "Limits",
     "Outcome",
     "Owner",

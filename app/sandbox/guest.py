@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from app.sandbox.library import MemoryImporter
+from app.sandbox.importer import MemoryImporter
 from app.sandbox.modules import MODULES
 
 DONE = b"done"
@@ -73,7 +73,7 @@ def serve(job_json: bytes, write: Callable[[bytes], object]) -> None:
             sys.modules["app.sandbox.child.runner"].handle(job, send)
     except MemoryError:
         write(OUT_OF_MEMORY + b"\n")
-    except sys.modules["app.sandbox.child.integers"].Unsupported:
+    except sys.modules["app.sandbox.child.integers"].UnsupportedOnWasm:
         write(UNSUPPORTED + b"\n")
     else:
         write(DONE + b"\n")

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from app.sandbox.backend import Backend, StartError
-from app.sandbox.canary import prove
 from app.sandbox.runs import AUTHOR, Limits, Outcome, Owner, SandboxError, Status
 from app.sandbox.scheduler import Scheduler
+from app.sandbox.self_test import run_self_test
 from app.sandbox.supervisor import Run
 
 BACKENDS = {
@@ -20,7 +20,7 @@ BACKENDS = {
 }
 PREPARING, READY = "Python is getting ready.", "Python is ready."
 # Long enough for a start that has nothing to fetch, so that an early run is not turned away.
-PATIENCE_SECONDS = 3
+START_WAIT_SECONDS = 3
 
 log = logging.getLogger(__name__)
 
@@ -53,15 +53,15 @@ class Sandbox:
 
     def run(self, job: Mapping[str, Any], owner: Owner, limits: Limits = Limits()) -> Outcome:  # noqa: B008
         """Give `job` to the runner in a new child. Raises SandboxError if it could not be run."""
-        self._settled.wait(None if owner == AUTHOR else PATIENCE_SECONDS)
+        self._settled.wait(None if owner == AUTHOR else START_WAIT_SECONDS)
         if (ready := self._ready) is None:
             again = " Try again in a moment." if self.status.state == "preparing" else ""
             raise SandboxError(self.status.message + again)
         backend, scheduler = ready
         job_json = json.dumps(dict(job), separators=(",", ":")).encode()
         try:
-            with scheduler.turn(owner) as turn:
-                return Run(job_json, limits, scheduler, turn).finish(backend)
+            with scheduler.reserve(owner) as ticket:
+                return Run(job_json, limits, scheduler, ticket).finish(backend)
         except (StartError, OSError) as error:
             log.error("The sandbox could not start a run: %s", error)
             raise SandboxError("The sandbox could not start. Try again in a moment.") from error
@@ -118,7 +118,7 @@ class Sandbox:
             self._backend = backend
             if self._closed:
                 raise StartError("it was closed.")
-        prove(backend)
+        run_self_test(backend)
         return backend
 
     def _report(self, status: Status) -> None:

@@ -5,12 +5,12 @@ import logging
 import time
 
 from app.sandbox.backend import TICK_SECONDS, Backend, Child, ChildLostError, Usage
-from app.sandbox.reply import Reply
+from app.sandbox.reader import MessageReader
 from app.sandbox.runs import AUTHOR, Limits, Outcome, SandboxError
-from app.sandbox.scheduler import BUSY, Scheduler, Turn
+from app.sandbox.scheduler import BUSY, Scheduler, Ticket
 
 # Waiting for a place and regaining priority each take one, at most.
-MOST_TRIES = 6
+MAX_TRIES = 6
 # The wall clock, as a multiple of the limit. Past it the machine is at fault, not the code.
 WALL_CLOCK_FACTOR = 30
 # Demoted runs are starved if, for this long, they get less than this share of one processor.
@@ -54,16 +54,18 @@ class Clock:
 
 
 class Run:
-    def __init__(self, job_json: bytes, limits: Limits, scheduler: Scheduler, turn: Turn) -> None:
+    def __init__(
+        self, job_json: bytes, limits: Limits, scheduler: Scheduler, ticket: Ticket
+    ) -> None:
         self._job_json = job_json
         self._limits = limits
         self._scheduler = scheduler
-        self._turn = turn
-        self._keeps_priority = turn.owner == AUTHOR
+        self._ticket = ticket
+        self._keeps_priority = ticket.owner == AUTHOR
 
     def finish(self, backend: Backend) -> Outcome:
         """A job changes nothing outside its child, so one that was interrupted starts afresh."""
-        for _ in range(MOST_TRIES):
+        for _ in range(MAX_TRIES):
             try:
                 with contextlib.closing(backend.take()) as child:
                     child.start(self._job_json, self._limits)
@@ -72,11 +74,11 @@ class Run:
             except ChildLostError:
                 log.warning("A sandbox process was ended from outside.")
             except _NoRoom:
-                self._scheduler.wait(self._turn)
+                self._scheduler.wait(self._ticket)
         raise SandboxError(LOST)
 
     def _watch(self, child: Child) -> Outcome | None:
-        reply, clock, demoted = Reply(self._limits.reply_bytes), Clock(), False
+        reply, clock, demoted = MessageReader(self._limits.reply_bytes), Clock(), False
         while True:
             data = child.read()
             if data is not None and (outcome := reply.add(data)):
@@ -93,7 +95,7 @@ class Run:
                 raise SandboxError(BUSY)
             if clock.own_seconds < self._scheduler.capacity.quick_seconds:
                 continue
-            if not self._turn.long and not self._scheduler.make_long(self._turn):
+            if not self._ticket.long and not self._scheduler.make_long(self._ticket):
                 raise _NoRoom
             if not demoted and not self._keeps_priority:
                 child.demote()
@@ -101,6 +103,6 @@ class Run:
             # Other programs can keep a demoted run off the processors for ever, and only root
             # could raise its priority again. A new child is the way back.
             starved = demoted and clock.starved(sharing=self._scheduler.long_runs)
-            if starved and self._scheduler.favour(self._turn):
+            if starved and self._scheduler.favour(self._ticket):
                 self._keeps_priority = True
                 return None

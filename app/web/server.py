@@ -16,13 +16,13 @@ from wsgiref.types import WSGIApplication
 
 from app.loader.library import Library
 from app.loader.shelf import open_shelf
-from app.sandbox import MOST_RUNS
+from app.sandbox import MAX_RUNS
 from app.settings import Settings, SettingsError
 from app.web.factory import create_app
 from app.web.gateway import serving
 from app.web.turns import TakingTurns
 
-THREADS = MOST_RUNS + 64
+THREADS = MAX_RUNS + 64
 """Started as needed. A run of code holds one while it waits, and some must be left for pages."""
 OPEN_FILES = 10_240
 """Each browser keeps a connection open, and systems start a process with room for 256 or 1,024."""

@@ -21,11 +21,11 @@ from urllib.request import urlopen
 import psutil
 
 from app.files import LESSONS
+from app.grading.answer_key import answer_key
 from app.grading.compare import difference
-from app.grading.key import answer_key
 from app.loader.load import load_lesson
 from app.sandbox import Sandbox
-from app.sandbox.child.wire import decode
+from app.sandbox.child.codec import decode
 from tests.benchmarks.harness import Row
 from tests.support import form_of, running_server, wait_until
 

@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from app.blocks.example import Example
-from app.grading.key import DRAWS, FEWEST_DRAWS, answer_key
+from app.grading.answer_key import DRAWS, MIN_DRAWS, answer_key
 from app.sandbox import AUTHOR, SandboxError
 from tests.grading.support import (
     SPREAD,
@@ -134,7 +134,7 @@ def test_a_random_case_may_be_as_large_as_any_argument(sandbox):
         mistakes=[PLUS],
     )
     assert list(block.check(sandbox)) == []
-    assert len(answer_key(block, sandbox).trials) == 1 + FEWEST_DRAWS
+    assert len(answer_key(block, sandbox).trials) == 1 + MIN_DRAWS
     as_a_list = "def spread(xs): return (xs - sum(xs.tolist()) / len(xs)).tolist()"
     assert failure(block, as_a_list, sandbox) is None
     one_wrong = "def spread(xs): r = xs - xs.mean(); r[12345:12346] += 1e-4; return r"

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from app.blocks.base import Attempt
 from app.grading import grade
+from app.grading.answer_key import DRAWS, answer_key
 from app.grading.follow import follow
-from app.grading.key import DRAWS, answer_key
 from app.sandbox import AUTHOR, Outcome, Owner
 from tests.grading.support import LEARNER, Relay, challenge, failure, failure_in_this_process
 

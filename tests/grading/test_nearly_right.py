@@ -5,7 +5,7 @@ Each is the challenge's solution with one thing changed, so the test follows edi
 
 import pytest
 
-from app.grading.key import answer_key
+from app.grading.answer_key import answer_key
 from tests.grading.support import every_shipped_challenge, failure_in_this_process, shipped
 
 ROUNDED = [

@@ -193,7 +193,7 @@ def test_while_the_sandbox_prepares_a_learner_is_told_and_not_kept_waiting(
     make_app, write_lesson, monkeypatch
 ):
     monkeypatch.setattr(Sandbox, "_prepare", lambda self, names: None)
-    monkeypatch.setattr("app.sandbox.service.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("app.sandbox.service.START_WAIT_SECONDS", 0)
     lessons = write_lesson(LESSON.replace("OFFER", "never"))
     client = make_app(lessons, sandbox="wasm").test_client()
     assert "data-preparing" in client.get(PAGE).text

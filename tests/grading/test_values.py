@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis.extra import numpy as arrays
 
 from app.grading.compare import difference
-from app.sandbox.child.wire import WireError, decode, encode
+from app.sandbox.child.codec import CodecError, decode, encode
 
 
 @settings(derandomize=True, deadline=None)
@@ -47,7 +47,7 @@ def test_an_array_of_text_stays_an_array():
     ],
 )
 def test_what_would_be_costly_or_unsafe_to_decode_is_refused(data):
-    with pytest.raises(WireError):
+    with pytest.raises(CodecError):
         decode(data)
 
 

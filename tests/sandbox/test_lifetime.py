@@ -72,7 +72,7 @@ def test_a_run_whose_own_process_is_killed_is_run_again(backend, monkeypatch):
 
 
 def test_a_run_that_is_killed_every_time_gets_no_outcome(backend, monkeypatch):
-    monkeypatch.setattr(supervisor, "MOST_TRIES", 2)
+    monkeypatch.setattr(supervisor, "MAX_TRIES", 2)
     with pytest.raises(SandboxError, match="interrupted"):
         run_and_interrupt(backend, monkeypatch, [signal.SIGKILL] * 2)
 

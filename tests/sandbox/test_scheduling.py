@@ -10,7 +10,7 @@ import pytest
 
 from app.sandbox import AUTHOR, Outcome, Owner, SandboxError
 from app.sandbox.backend import Capacity
-from app.sandbox.reply import Reply
+from app.sandbox.reader import MessageReader
 from app.sandbox.scheduler import Scheduler
 from tests.sandbox.backends import backend, probe, started  # noqa: F401
 from tests.sandbox.hosts import Host
@@ -30,16 +30,16 @@ class Queue:
     def run_long(self, held, key, signed_in=False):
         """Take a long run's place for as long as `held` is open, if there is one."""
         with contextlib.ExitStack() as attempt:
-            turn = attempt.enter_context(self.scheduler.turn(Owner(key, signed_in)))
-            if placed := self.scheduler.make_long(turn):
+            ticket = attempt.enter_context(self.scheduler.reserve(Owner(key, signed_in)))
+            if placed := self.scheduler.make_long(ticket):
                 held.push(attempt.pop_all())
         return placed
 
     def join(self, key, signed_in=False, long=False):
         def wait():
-            with self.scheduler.turn(Owner(key, signed_in)) as turn:
-                if long and not self.scheduler.make_long(turn):
-                    self.scheduler.wait(turn)
+            with self.scheduler.reserve(Owner(key, signed_in)) as ticket:
+                if long and not self.scheduler.make_long(ticket):
+                    self.scheduler.wait(ticket)
                 self.served.append(key)
 
         before = set(self.scheduler._waiting)
@@ -55,21 +55,21 @@ def queue():
 
 
 def test_signed_in_learners_go_first_and_otherwise_in_order(queue):
-    with queue.scheduler.turn(AUTHOR):
+    with queue.scheduler.reserve(AUTHOR):
         waiting = [queue.join("a"), queue.join("b", True), queue.join("c", True)]
     wait_until(lambda: all(future.done() for future in waiting))
     assert queue.served == ["b", "c", "a"]
 
 
 def test_an_overfull_queue_says_so(queue):
-    with queue.scheduler.turn(AUTHOR):
+    with queue.scheduler.reserve(AUTHOR):
         *_, last = [queue.join(key) for key in "abcd"]
         with pytest.raises(SandboxError, match="too busy"):
             last.result()
 
 
 def test_a_signed_in_learner_takes_the_last_anonymous_place(queue):
-    with queue.scheduler.turn(AUTHOR):
+    with queue.scheduler.reserve(AUTHOR):
         first, second, third = [queue.join(key) for key in "abc"]
         queue.join("member", True)
         with pytest.raises(SandboxError, match="too busy"):
@@ -79,9 +79,9 @@ def test_a_signed_in_learner_takes_the_last_anonymous_place(queue):
 
 
 def test_a_long_run_frees_its_slot_but_not_for_its_own_learner(queue):
-    with queue.scheduler.turn(Owner("a")) as turn:
+    with queue.scheduler.reserve(Owner("a")) as ticket:
         again, other = queue.join("a"), queue.join("b")
-        queue.scheduler.make_long(turn)
+        queue.scheduler.make_long(ticket)
         other.result()
         assert queue.served == ["b"]
     again.result()
@@ -89,7 +89,7 @@ def test_a_long_run_frees_its_slot_but_not_for_its_own_learner(queue):
 
 
 def test_one_learner_cannot_fill_the_queue(queue):
-    with queue.scheduler.turn(Owner("a")):
+    with queue.scheduler.reserve(Owner("a")):
         *_, last = [queue.join("a") for _ in range(3)]
         with pytest.raises(SandboxError, match="still running"):
             last.result()
@@ -138,8 +138,8 @@ def test_right_code_waits_its_turn_behind_more_endless_loops_than_there_are_plac
 
 
 def test_a_server_that_is_slow_to_read_a_reply_does_not_use_up_the_runs_time(monkeypatch):
-    add = Reply.add
-    monkeypatch.setattr(Reply, "add", lambda *given: time.sleep(0.1) or add(*given))
+    add = MessageReader.add
+    monkeypatch.setattr(MessageReader, "add", lambda *given: time.sleep(0.1) or add(*given))
     outcome = probe(started("native"), "send('x' * 1_900_000)", seconds=0.4)
     assert outcome.stopped is None
 

@@ -28,12 +28,12 @@ _TITLES: dict[type[ast.AST], str] = {
 # These are not operations on data, or allow no call in place of their parts.
 _UNTOUCHED_FIELDS = {"annotation", "returns", "pattern", "decorator_list", "type_params", "bases"}
 
-Key = int | str
+SourceKey = int | str
 """A step's index, or a variable's name qualified by its function's."""
 
 
 @dataclass(frozen=True)
-class Step:
+class TracePoint:
     """A place in the program that yields values."""
 
     kind: str
@@ -41,7 +41,7 @@ class Step:
     title: str
     code: str
     span: tuple[int, int, int, int]
-    feeds: tuple[Key, ...] = ()
+    feeds: tuple[SourceKey, ...] = ()
     binds: str = ""
     loop: int = -1
     """The step of the loop that an `after` step follows."""
@@ -49,7 +49,7 @@ class Step:
 
 class Instrumenter:
     def __init__(self, source: str) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[TracePoint] = []
         self._lines = source.encode().splitlines(keepends=True)
         self._scope = ""
         self.tree = ast.parse(source, FILENAME)
@@ -63,12 +63,12 @@ class Instrumenter:
         lines[0] = lines[0][span[1] :]
         compound = isinstance(node, ast.stmt) and hasattr(node, "body")
         code = " ".join(line.decode().strip() for line in (lines[:1] if compound else lines))
-        self.steps.append(Step(kind, title, **{"code": code[:200], "span": span, **more}))
+        self.steps.append(TracePoint(kind, title, **{"code": code[:200], "span": span, **more}))
         return len(self.steps) - 1
 
-    def _rewrite_parts(self, node: ast.AST) -> list[Key]:
+    def _rewrite_parts(self, node: ast.AST) -> list[SourceKey]:
         """Rewrite what is inside a node. Returns what feeds it."""
-        feeds: list[Key] = []
+        feeds: list[SourceKey] = []
         for field, part in ast.iter_fields(node):
             if field in _UNTOUCHED_FIELDS:
                 continue
@@ -84,7 +84,7 @@ class Instrumenter:
             setattr(node, field, rewritten if isinstance(part, list) else rewritten[0])
         return feeds
 
-    def _expression(self, node: ast.AST, shown: bool) -> tuple[ast.AST, list[Key]]:
+    def _expression(self, node: ast.AST, shown: bool) -> tuple[ast.AST, list[SourceKey]]:
         if isinstance(node, ast.Name):
             return node, [self._key(node.id)]
         if isinstance(node, ast.JoinedStr):

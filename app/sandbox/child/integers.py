@@ -1,7 +1,7 @@
 """Gives code 64-bit default integers where numpy's own have 32 bits, as they do in WebAssembly.
 
 numpy cannot be told to change its default. So code imports a stand-in for numpy, and its operators
-and method calls are rewritten (see `widening`). Whenever numpy then chooses a 32-bit integer by
+and method calls are rewritten (see `wide_syntax`). Whenever numpy then chooses a 32-bit integer by
 itself, the work is done again in 64 bits. numpy's own code sees none of this.
 
 The default there is C's `long`. C's `int` is a separate type of the same size, so it serves for the
@@ -43,7 +43,7 @@ _TOO_NARROW = re.compile(rf"{_TOO_LARGE}|convert to C ssize_t|index-sized|high i
 _CANNOT_CAST = "from dtype('int64') to dtype('int32') according to the rule 'safe'"
 
 
-class Unsupported(BaseException):
+class UnsupportedOnWasm(BaseException):
     """The code asks for something that WebAssembly cannot do as other machines do."""
 
 
@@ -51,7 +51,7 @@ def is_unsupported(error: BaseException) -> bool:
     """Whether the same code might not have raised this on a 64-bit machine."""
     if isinstance(error, OverflowError | ValueError):
         return NARROW and bool(_TOO_NARROW.search(str(error)))
-    return isinstance(error, Unsupported) or (NARROW and _is_cast_error(error))
+    return isinstance(error, UnsupportedOnWasm) or (NARROW and _is_cast_error(error))
 
 
 def widen(value: Any) -> Any:
@@ -89,8 +89,8 @@ def wide_operator(operator: Callable[[Any, Any], Any]) -> Callable[[Any, Any], A
 def wide_callable(function: Any) -> Any:
     """Wrap one of numpy's methods or constructors. Anything else is given back as it is."""
     is_method = isinstance(getattr(function, "__self__", None), OBJECTS)
-    if (is_method and type(function) is not _Function) or function in CLASSES:
-        return _Function(function)
+    if (is_method and type(function) is not _WideFunction) or function in CLASSES:
+        return _WideFunction(function)
     return function
 
 
@@ -105,7 +105,7 @@ def stand_in(module: ModuleType) -> ModuleType:
         if isinstance(value, ModuleType):
             value = stand_in(value)
         elif name in _USED_AS_FUNCTIONS or (callable(value) and not isinstance(value, type)):
-            value = _Function(value)
+            value = _WideFunction(value)
         elif isinstance(value, type):
             value = _TYPES.get(name, value)
         setattr(copy, name, value)
@@ -117,7 +117,7 @@ def stand_in(module: ModuleType) -> ModuleType:
     return copy
 
 
-class _Function:
+class _WideFunction:
     """One of numpy's functions, working in 64 bits wherever it would choose the default integer."""
 
     def __init__(self, function: Any) -> None:
@@ -138,7 +138,7 @@ class _Function:
 
     def __getattr__(self, name: str) -> Any:
         value = getattr(self.__wrapped__, name)
-        return _Function(value) if callable(value) and name[0] != "_" else value
+        return _WideFunction(value) if callable(value) and name[0] != "_" else value
 
     def __getitem__(self, key: Any) -> Any:
         return _widen_results(self.__wrapped__[key])
@@ -152,7 +152,7 @@ class _Function:
             drawn = function(*ordered, **named, dtype=np.int64)
             return drawn if isinstance(drawn, np.ndarray) else int(drawn)
         elif name in ("errstate", "seterr") and "raise" in (*ordered, *named.values()):
-            raise Unsupported("In WebAssembly, numpy cannot raise floating-point errors.")
+            raise UnsupportedOnWasm("In WebAssembly, numpy cannot raise floating-point errors.")
         return self._call_wide(ordered, named)
 
     def _call_wide(self, ordered: list[Any], named: dict[str, Any]) -> Any:

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from app.sandbox.child import integers, widening
+from app.sandbox.child import integers, wide_syntax
+from app.sandbox.child.codec import decode, decode_array
 from app.sandbox.child.console import FILENAME
 from app.sandbox.child.errors import nearest
-from app.sandbox.child.wire import decode, decode_array
 from app.sandbox.modules import MODULES
 
 
@@ -32,13 +32,13 @@ def _import(
 
 _BUILTINS = {**vars(builtins), "__import__": _import, "exit": sys.exit, "quit": sys.exit}
 if integers.NARROW:
-    widening.install(_BUILTINS)
+    wide_syntax.install(_BUILTINS)
 
 
 def compiled(source: str | ast.Module) -> CodeType:
     if integers.NARROW:
         source = ast.parse(source, FILENAME) if isinstance(source, str) else source
-        widening.rewrite(source)
+        wide_syntax.rewrite(source)
     return compile(source, FILENAME, "exec", dont_inherit=True)
 
 

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from app.sandbox.child import errors, integers, program
+from app.sandbox.child.codec import END_OF_JOB, encode
 from app.sandbox.child.console import Console, Send
 from app.sandbox.child.seeding import seed_shared, seeded
 from app.sandbox.child.tracer import Tracer
-from app.sandbox.child.wire import END_OF_JOB, encode
 
 Job = Mapping[str, Any]
 
@@ -56,7 +56,7 @@ def _report(
         value = encode(work())
     except BaseException as error:
         if graded and integers.is_unsupported(error):
-            raise integers.Unsupported from error
+            raise integers.UnsupportedOnWasm from error
         send({"output": console.take(), "error": errors.describe(error)})
         return error
     send({"output": console.take(), "error": None, "value": value})

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from app.sandbox.child import errors
+from app.sandbox.child.codec import encode
 from app.sandbox.child.console import Console, Send
-from app.sandbox.child.instrument import LOOP, PEEK, SEE, Instrumenter, Key, Step
-from app.sandbox.child.wire import encode
+from app.sandbox.child.instrument import LOOP, PEEK, SEE, Instrumenter, SourceKey, TracePoint
 
 PASSES_SHOWN = 2
 """How many times the same operation is shown."""
@@ -24,8 +24,8 @@ MAX_STEP_ITEMS = 1_000
 
 
 @dataclass
-class _Seen:
-    step: Step
+class _Observation:
+    step: TracePoint
     value: Any
     count: int
     number: int = 0
@@ -35,10 +35,10 @@ class _Seen:
 class Tracer:
     def __init__(self, source: str, console: Console, send: Send) -> None:
         self._source, self._console, self._send = source, console, send
-        self._steps: list[Step] = []
-        self._latest: dict[Key, _Seen] = {}
+        self._steps: list[TracePoint] = []
+        self._latest: dict[SourceKey, _Observation] = {}
         self._counts: Counter[int] = Counter()
-        self._result: _Seen | None = None
+        self._result: _Observation | None = None
         self._sent = self._folded = 0
         self._on = False
 
@@ -79,7 +79,7 @@ class Tracer:
         if not self._on or not _is_data(value, step):
             return value
         self._counts[index] += 1
-        seen = _Seen(step, value, self._counts[index])
+        seen = _Observation(step, value, self._counts[index])
         if seen.count <= PASSES_SHOWN and self._sent < MAX_STEPS:
             self._show(seen)
         else:
@@ -90,7 +90,7 @@ class Tracer:
             self._result = seen
         return value
 
-    def _show(self, seen: _Seen, failed: bool = False) -> None:
+    def _show(self, seen: _Observation, failed: bool = False) -> None:
         step = seen.step
         feeds = [self._latest[key].number for key in step.feeds if key in self._latest]
         message = {
@@ -121,11 +121,11 @@ class Tracer:
                 for key in step.feeds[:20]:
                     if (seen := self._latest.get(key)) and not seen.number:
                         self._show(seen)
-                self._show(_Seen(step, None, 1), failed=True)
+                self._show(_Observation(step, None, 1), failed=True)
                 return
 
 
-def _is_data(value: Any, step: Step) -> bool:
+def _is_data(value: Any, step: TracePoint) -> bool:
     """Functions, iterators, and the None that `print` gives, are not worth a stage."""
     if step.title == "Result":
         return True

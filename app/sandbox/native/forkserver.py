@@ -18,7 +18,7 @@ from typing import NoReturn
 
 from app.sandbox import guest
 from app.sandbox.native import confine, pages
-from app.sandbox.native.wire import JOB_HEADER, ORDER, PID, READY, REPORT
+from app.sandbox.native.protocol import JOB_HEADER, ORDER, PID, READY, REPORT
 
 CONTROL = 0
 

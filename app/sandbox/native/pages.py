@@ -20,7 +20,7 @@ from app.sandbox import guest
 OBJECT_SIZES = range(16, 513, 16)
 # In the top byte of a page's entry: it is present, is no file's, and is this process's alone.
 PAGE_FLAGS, OWN_PAGE = 0b1010_0001, 0b1000_0001
-MOST_RANGES = 1024
+MAX_RANGES = 1024
 
 
 def rehearse() -> Callable[[], object]:
@@ -35,7 +35,7 @@ def rehearse() -> Callable[[], object]:
     for _ in range(10):
         play()
     _fill_holes()
-    ranges = _written_by(play)[: 2 * MOST_RANGES]
+    ranges = _written_by(play)[: 2 * MAX_RANGES]
     vector = (ctypes.c_size_t * len(ranges))(*ranges)
     count, no_flags = ctypes.c_size_t(len(ranges) // 2), ctypes.c_size_t(0)
     copy = ctypes.CDLL(None).process_vm_writev
@@ -46,7 +46,7 @@ def rehearse() -> Callable[[], object]:
 def _typical_job() -> bytes:
     import numpy as np
 
-    from app.sandbox.child.wire import encode
+    from app.sandbox.child.codec import encode
 
     code = (
         "import numpy as np\n"

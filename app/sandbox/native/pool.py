@@ -24,9 +24,9 @@ from app.sandbox.backend import (
     Usage,
     ended_from_outside,
 )
-from app.sandbox.native.wire import JOB_HEADER, ORDER, PID, READY, REPORT
+from app.sandbox.native.protocol import JOB_HEADER, ORDER, PID, READY, REPORT
 from app.sandbox.runs import Limits
-from app.sandbox.scheduler import MOST_LONG_RUNS, MOST_SLOTS, MOST_WAITING
+from app.sandbox.scheduler import MAX_LONG_RUNS, MAX_SLOTS, MAX_WAITING
 
 # A fork server that gives no child in this long is stuck, and is replaced.
 STUCK_SECONDS = 10
@@ -249,8 +249,8 @@ class NativeBackend:
 
     def __init__(self) -> None:
         # Two slots to a processor, as a run also waits for the web process to read its reply.
-        slots = min(2 * len(os.sched_getaffinity(0)), MOST_SLOTS)
-        self.capacity = Capacity(slots, MOST_WAITING, MOST_LONG_RUNS, quick_seconds=0.05)
+        slots = min(2 * len(os.sched_getaffinity(0)), MAX_SLOTS)
+        self.capacity = Capacity(slots, MAX_WAITING, MAX_LONG_RUNS, quick_seconds=0.05)
         self._lock = threading.Lock()
         self._closed = False
         self._server = ForkServer(spares=slots)

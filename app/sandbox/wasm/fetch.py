@@ -23,9 +23,9 @@ PYODIDE_SHA256 = "8545dca6c58d36f0a5f02bb5ef3c09c5cfd11cade21aa26e63a128390c0292
 NUMPY_VERSION = "2.6.0"
 NUMPY_SHA256 = "25d2d483a1f15de63ea4a840f2ba0995bcf6e752a51394d67d3460632022a7fc"
 NUMPY_TARGET = ("--python-version=3.14", "--platform=pyemscripten_2026_0_wasm32")
-LONGEST_FETCH_SECONDS = 900
+MAX_FETCH_SECONDS = 900
 
-Report = Callable[[str], None]
+OnProgress = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Runtime:
     site_packages: Path
 
 
-def fetch_runtime(cache: Path, report: Report) -> Runtime:
+def fetch_runtime(cache: Path, report: OnProgress) -> Runtime:
     def folder(name: str, version: str, source: str, fill: Callable[[Path], None]) -> Path:
         """A folder appears whole or not at all, even if two servers fetch it at once."""
         kept = cache / f"{name.lower()}-{version}"
@@ -127,7 +127,7 @@ def _run(command: list[str], folder: Path, environment: dict[str, str]) -> None:
         stdin=subprocess.DEVNULL,
         capture_output=True,
         check=True,
-        timeout=LONGEST_FETCH_SECONDS,
+        timeout=MAX_FETCH_SECONDS,
     )
 
 

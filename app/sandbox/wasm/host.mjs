@@ -1,7 +1,7 @@
 // One Python in a Deno process with no permissions; every file comes in on standard input.
 // Given no snapshot, it loads numpy and the runner and writes one out. Given one, it serves a job.
 
-import { exit, files, readBytes, startWatchdog, watching, writeBytes } from "./outside.mjs";
+import { exit, files, readBytes, startWatchdog, watching, writeBytes } from "./deno.mjs";
 import { loadPyodide } from "pyodide/pyodide.mjs";
 import createModule from "pyodide/pyodide.asm.mjs";
 
@@ -66,8 +66,8 @@ if (!snapshot) {
     import sys
     sys.path.append("${SITE}")
     sys.dont_write_bytecode = True
-    from app.sandbox.wasm import inside
-    inside.prepare()
+    from app.sandbox.wasm import entry
+    entry.prepare()
   `);
   // Importing ctypes takes one more slot, for a function that it discards at once.
   if (python._module.wasmTable.length > linkedFunctions + 1) {
@@ -77,7 +77,7 @@ if (!snapshot) {
   exit(0);
 }
 
-const serve = python.runPython("inside.wake()");
+const serve = python.runPython("entry.wake()");
 removeFiles(python._module);
 await watching;
 writeText("ready\n");

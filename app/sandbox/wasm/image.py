@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from app.sandbox.backend import StartError
-from app.sandbox.wasm.fetch import NUMPY_SHA256, PYODIDE_DATA, PYODIDE_SHA256, Report, Runtime
+from app.sandbox.wasm.fetch import NUMPY_SHA256, PYODIDE_DATA, PYODIDE_SHA256, OnProgress, Runtime
 
 Files = Mapping[str, bytes | mmap.mmap]
 
@@ -20,10 +20,10 @@ HERE = Path(__file__).parent
 APP = HERE.parents[1]
 SOURCES = (
     "sandbox/modules.py",
-    "sandbox/library.py",
+    "sandbox/importer.py",
     "sandbox/guest.py",
     "sandbox/child/*.py",
-    "sandbox/wasm/inside.py",
+    "sandbox/wasm/entry.py",
 )
 KEPT_SNAPSHOTS = 3
 DENO_OPTIONS = (
@@ -36,7 +36,7 @@ DENO_OPTIONS = (
 class Image:
     """All that a new process is fed before its job."""
 
-    def __init__(self, runtime: Runtime, cache: Path, report: Report) -> None:
+    def __init__(self, runtime: Runtime, cache: Path, report: OnProgress) -> None:
         self._runtime = runtime
         self._cache = cache
         files = {f"/{name}": _mapped(runtime.pyodide / name) for name in PYODIDE_DATA}

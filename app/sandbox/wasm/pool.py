@@ -14,11 +14,11 @@ import psutil
 from app.files import cache_folder
 from app.sandbox.backend import TICK_SECONDS, Capacity, ChildLostError, Usage, ended_from_outside
 from app.sandbox.runs import Limits
-from app.sandbox.wasm.fetch import Report, fetch_runtime
+from app.sandbox.wasm.fetch import OnProgress, fetch_runtime
 from app.sandbox.wasm.image import Image, framed, packed
 
 SPARES = 2
-LONGEST_START_SECONDS = 60
+MAX_START_SECONDS = 60
 # What the engine may need beside Python's own memory, to compile and to pass messages.
 ENGINE_BYTES = 96 << 20
 # Windows has no signals. There a fault's exit code has its top bit set, and so has Ctrl+C's.
@@ -55,7 +55,7 @@ class WasmChild:
         self._pump.start()
 
     def start(self, job_json: bytes, limits: Limits) -> None:
-        if not self._ready.wait(LONGEST_START_SECONDS) or not self._output.empty():
+        if not self._ready.wait(MAX_START_SECONDS) or not self._output.empty():
             raise ChildLostError
         memory = limits.memory_mb << 20
         self._reply_bytes = limits.reply_bytes
@@ -121,7 +121,7 @@ class WasmChild:
 
 
 class WasmBackend:
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: OnProgress) -> None:
         # Each process is large and slow to replace, so far fewer are taken on than natively.
         slots = min(os.cpu_count() or 1, 4)
         self.capacity = Capacity(slots, waiting=64, long_runs=4, quick_seconds=0.25, slowdown=4)

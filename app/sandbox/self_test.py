@@ -31,12 +31,12 @@ for name, attempt in [
 """
 
 
-def prove(backend: Backend) -> None:
+def run_self_test(backend: Backend) -> None:
     job = {PROBE: _CANARY.format(path=__file__, pid=os.getpid())}
     scheduler = Scheduler(backend.capacity)
     try:
-        with scheduler.turn(AUTHOR) as turn:
-            outcome = Run(json.dumps(job).encode(), Limits(), scheduler, turn).finish(backend)
+        with scheduler.reserve(AUTHOR) as ticket:
+            outcome = Run(json.dumps(job).encode(), Limits(), scheduler, ticket).finish(backend)
     except SandboxError as error:
         raise StartError(f"its processes end as soon as they start. {backend.advice}") from error
     if breaches := outcome.messages[1:]:

@@ -13,18 +13,18 @@ from functools import lru_cache
 from typing import Any
 
 from app.content.model import Problem, Where
-from app.grading.compare import ABSOLUTE, default_tolerance, nudged
-from app.grading.explain import trouble
-from app.grading.replies import Result, read_results
+from app.grading.compare import ABSOLUTE, default_tolerance, perturbed
+from app.grading.explain import explain_failure
+from app.grading.results import Result, read_results
 from app.grading.task import Task
 from app.grading.trials import Trial
 from app.sandbox import AUTHOR, Limits, Outcome, Owner, Sandbox, SandboxError
+from app.sandbox.child.codec import END_OF_JOB, MAX_ITEMS, decode, encode
 from app.sandbox.child.console import MAX_OUTPUT
-from app.sandbox.child.wire import END_OF_JOB, MAX_ITEMS, decode, encode
 
 DRAWS = 40
 """Draws in all, shared among a task's random cases."""
-FEWEST_DRAWS = 15
+MIN_DRAWS = 15
 """Each random case gets at least this many. In a task with large values it gets no more."""
 SEARCHED_DRAWS = 400
 """Stored attempts that name a seed were tried on a sample of this many draws."""
@@ -36,7 +36,7 @@ LARGE_TASK = Limits(seconds=10, reply_bytes=30_000_000)
 Inputs = Mapping[str, Any]
 
 
-class BrokenTask(SandboxError):
+class BrokenTaskError(SandboxError):
     """The author's own code fails, so there is nothing to grade against."""
 
     def __init__(self, problems: Sequence[Problem]) -> None:
@@ -44,20 +44,20 @@ class BrokenTask(SandboxError):
         self.problems = problems
 
 
-class _TooLarge(BrokenTask):
+class _TooLargeError(BrokenTaskError):
     """The values of all the cases together are more than one run may hold."""
 
     def __init__(self, subject: str) -> None:
         message = (
             f"{subject} come to more than {LARGE_TASK.reply_bytes // 10**6} MB in all (about "
             f"{LARGE_TASK.reply_bytes // 20:,} numbers), or need more than {LARGE_TASK.memory_mb} "
-            f"MB to compute. Each random case counts {FEWEST_DRAWS} times. Make the cases smaller."
+            f"MB to compute. Each random case counts {MIN_DRAWS} times. Make the cases smaller."
         )
         super().__init__([Problem(("cases",), message)])
 
 
 @dataclass(frozen=True)
-class Key:
+class AnswerKey:
     trials: Sequence[Trial]
     """What every Submit tries: visible cases, hidden ones, random draws, and last the reserve."""
     steady: Sequence[Trial]
@@ -70,42 +70,42 @@ class Key:
 
 
 @dataclass
-class _Slot:
+class _CacheEntry:
     lock: threading.Lock = field(default_factory=threading.Lock)
-    key: Key | None = None
+    key: AnswerKey | None = None
     searched: Sequence[Trial] | None = None
 
 
 @lru_cache(maxsize=256)
-def _slot(version: str, tolerance: float | None, backend: str) -> _Slot:
+def _cache_entry(version: str, tolerance: float | None, backend: str) -> _CacheEntry:
     """The version alone does not tell the default tolerance from a stated 1e-9."""
-    return _Slot()
+    return _CacheEntry()
 
 
-def answer_key(task: Task, sandbox: Sandbox, owner: Owner = AUTHOR) -> Key:
+def answer_key(task: Task, sandbox: Sandbox, owner: Owner = AUTHOR) -> AnswerKey:
     """A class that submits all at once waits for one key, and does not make one each."""
     if sandbox.status.state != "ready":
         # An author's run waits however long the sandbox takes to prepare. A learner is told so.
         sandbox.run({"kind": "script", "code": ""}, owner)
-    slot = _slot(task.version, task.tolerance, sandbox.status.backend)
+    slot = _cache_entry(task.version, task.tolerance, sandbox.status.backend)
     with slot.lock:
         slot.key = slot.key or _make_key(task, sandbox)
         return slot.key
 
 
-def further_draw(task: Task, given: Sequence[Sequence[str]], sandbox: Sandbox) -> Trial | None:
+def find_earlier_draw(task: Task, given: Sequence[Sequence[str]], sandbox: Sandbox) -> Trial | None:
     """The draw with these inputs, if the task still makes it and its key does not hold it."""
     wanted = tuple(map(tuple, given))
     if any(trial.given == wanted for trial in answer_key(task, sandbox).trials):
         return None
-    slot = _slot(task.version, task.tolerance, sandbox.status.backend)
+    slot = _cache_entry(task.version, task.tolerance, sandbox.status.backend)
     with slot.lock:
         if slot.searched is None:
             try:
                 slot.searched = _solve(
                     task, _share(task, SEARCHED_DRAWS), sandbox, LARGE_TASK
                 ).trials
-            except BrokenTask:
+            except BrokenTaskError:
                 slot.searched = ()
     return next((replace(t, reserve=False) for t in slot.searched if t.given == wanted), None)
 
@@ -121,9 +121,11 @@ def call_job(task: Task, code: str, cases: Sequence[Inputs]) -> dict[str, Any]:
     }
 
 
-def fault(where: Where, subject: str, result: Result, code: str, function: str = "") -> Problem:
+def author_problem(
+    where: Where, subject: str, result: Result, code: str, function: str = ""
+) -> Problem:
     """An author's code did not finish."""
-    detail, raised = trouble(result, code, function).message, result.raised
+    detail, raised = explain_failure(result, code, function).message, result.raised
     if result.stopped == "time":
         detail = "It ran out of time. Make it finish sooner."
     elif raised and raised.summary and raised.type != "MissingFunction":
@@ -135,17 +137,17 @@ def fault(where: Where, subject: str, result: Result, code: str, function: str =
 
 
 def _share(task: Task, draws: int) -> int:
-    return max(draws // max(1, sum(case.random for case in task.cases)), FEWEST_DRAWS)
+    return max(draws // max(1, sum(case.random for case in task.cases)), MIN_DRAWS)
 
 
-def _make_key(task: Task, sandbox: Sandbox) -> Key:
+def _make_key(task: Task, sandbox: Sandbox) -> AnswerKey:
     try:
         return _solve(task, _share(task, DRAWS), sandbox, SMALL_TASK)
-    except _TooLarge:
-        return _solve(task, FEWEST_DRAWS, sandbox, LARGE_TASK)
+    except _TooLargeError:
+        return _solve(task, MIN_DRAWS, sandbox, LARGE_TASK)
 
 
-def _solve(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> Key:
+def _solve(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> AnswerKey:
     """Draw each random case `share` times, and run the author's programs."""
     draws = _draw(task, share, sandbox, limits)
     cases = sorted(range(len(draws)), key=lambda i: (i not in task.visible, task.cases[i].random))
@@ -164,7 +166,9 @@ def _solve(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> Key:
     loading, *solved = runs[0]
     if not loading.returned:
         where = ("solution",)
-        raise BrokenTask([fault(where, "This fails.", loading, task.solution, task.function)])
+        raise BrokenTaskError(
+            [author_problem(where, "This fails.", loading, task.solution, task.function)]
+        )
 
     trials = [
         Trial(index, given, result.data, task.cases[index].raises, 0, n >= len(steady) + len(shown))
@@ -175,13 +179,13 @@ def _solve(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> Key:
         if problem := _unsolved(task, trial, result):
             problems.setdefault((problem.where, problem.line), problem)
     if problems:
-        raise BrokenTask(list(problems.values()))
+        raise BrokenTaskError(list(problems.values()))
     if len(runs) < len(jobs) or any(result.stopped == "time" for result in runs[-1]):
         index = len(runs) - 2
         where_ = ("mistakes", index) if index < len(task.mistakes) else ("starter",)
-        raise BrokenTask([fault(where_, "This does not finish.", runs[-1][-1], "")])
+        raise BrokenTaskError([author_problem(where_, "This does not finish.", runs[-1][-1], "")])
     trials = _with_tolerances(task, trials, sandbox, limits)
-    return Key(trials, trials[: len(steady)], runs[1:-1], runs[-1], _learner_limits(trials))
+    return AnswerKey(trials, trials[: len(steady)], runs[1:-1], runs[-1], _learner_limits(trials))
 
 
 def _with_tolerances(
@@ -204,7 +208,7 @@ def _is_noise(
     Those change altogether with the inputs' last digits, whereas a true result barely moves.
     """
     inputs = [
-        {name: encode(nudged(decode(data))) for name, data in t.inputs.items()} for t in trials
+        {name: encode(perturbed(decode(data))) for name, data in t.inputs.items()} for t in trials
     ]
     _, *results = next(_run_batch([call_job(task, task.solution, inputs)], sandbox, limits))
     return any(
@@ -232,7 +236,9 @@ def _unsolved(task: Task, trial: Trial, result: Result) -> Problem | None:
         if result.raised and result.raised.type == "TypeError" and not in_solution:
             advice = f"“given” must set the parameters by name: {', '.join(task.parameters)}."
             return Problem(where, f"{subject} {result.raised.summary}. {advice}")
-        return fault(("solution",) if in_solution else where, subject, result, task.solution)
+        return author_problem(
+            ("solution",) if in_solution else where, subject, result, task.solution
+        )
     if result.returned and result.data is None:
         message = f"The solution returns None {_describe(task, trial)}. It must return its answer."
         return Problem(("solution",), message)
@@ -265,10 +271,10 @@ def _draw(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> list[list
         r.raised and "MemoryError" in r.raised.kinds and not r.raised.frames for r in results
     )
     if full or outcome.stopped in ("output", "memory"):
-        raise _TooLarge("The cases' inputs")
+        raise _TooLargeError("The cases' inputs")
     draws = [m["inputs"] for m in outcome.messages if isinstance(m, dict) and "inputs" in m]
     problems = [
-        fault(("cases", index, "given"), "This fails.", result, task.cases[index].given)
+        author_problem(("cases", index, "given"), "This fails.", result, task.cases[index].given)
         for index, result in enumerate(results)
         if not result.returned
     ] or [
@@ -277,7 +283,7 @@ def _draw(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> list[list
         if (problem := _cannot_cross(("cases", index, "given"), "This sets", inputs))
     ]
     if problems:
-        raise BrokenTask(problems)
+        raise BrokenTaskError(problems)
     return draws
 
 
@@ -287,7 +293,7 @@ def _run_batch(
     """One child for all of an author's programs. The results end with any that was stopped."""
     outcome = sandbox.run({"kind": "batch", "jobs": jobs}, AUTHOR, limits)
     if outcome.stopped in ("output", "memory"):
-        raise _TooLarge("The results of the solution and the mistakes")
+        raise _TooLargeError("The results of the solution and the mistakes")
     rest = outcome.messages
     for job in jobs:
         if END_OF_JOB not in rest:

@@ -8,7 +8,7 @@ from app.sandbox.guest import DONE, OUT_OF_MEMORY, UNSUPPORTED
 from app.sandbox.runs import Outcome, Stop, UnsupportedError
 
 # Reading a million tiny messages would hold up the web process for everyone.
-MOST_MESSAGES = 20_000
+MAX_MESSAGES = 20_000
 
 CANNOT_JUDGE = (
     "Your code may be right, but this server cannot grade it. It runs Python in WebAssembly, which "
@@ -19,7 +19,7 @@ CANNOT_JUDGE = (
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
-class Reply:
+class MessageReader:
     def __init__(self, most_bytes: int) -> None:
         self._room = most_bytes
         self._unfinished = bytearray()
@@ -38,7 +38,7 @@ class Reply:
                 return self.outcome(None if line == DONE else "memory")
             if line == UNSUPPORTED:
                 raise UnsupportedError(CANNOT_JUDGE)
-            if len(self._messages) == MOST_MESSAGES:
+            if len(self._messages) == MAX_MESSAGES:
                 return self.outcome("output")
             try:
                 self._messages.append(_parse(line))

@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 from app.content.model import Problem
+from app.grading.answer_key import AnswerKey, BrokenTaskError, answer_key, author_problem
 from app.grading.grade import submit
-from app.grading.key import BrokenTask, Key, answer_key, fault
 from app.grading.mistakes import recognise
-from app.grading.replies import Result
+from app.grading.results import Result
 from app.grading.task import Task
 from app.sandbox import AUTHOR, Sandbox
 
 
-def prove(task: Task, sandbox: Sandbox) -> Iterator[Problem]:
+def check_task(task: Task, sandbox: Sandbox) -> Iterator[Problem]:
     """The solution passes, the starter fails, and each mistake fails with its own message."""
     try:
         key = answer_key(task, sandbox)
-    except BrokenTask as broken:
+    except BrokenTaskError as broken:
         yield from broken.problems
         return
 
@@ -34,7 +34,7 @@ def prove(task: Task, sandbox: Sandbox) -> Iterator[Problem]:
         if not run[0].returned:
             code = mistake.program(task.solution)
             field = (*where, "code" if mistake.code else "to")
-            yield fault(field, "This mistake cannot be run.", run[0], code, task.function)
+            yield author_problem(field, "This mistake cannot be run.", run[0], code, task.function)
         elif _passes(key, run):
             yield Problem(
                 where, "This mistake passes. Add a case, not a random one, that it fails."
@@ -49,6 +49,6 @@ def prove(task: Task, sandbox: Sandbox) -> Iterator[Problem]:
             yield Problem(where, message)
 
 
-def _passes(key: Key, run: Sequence[Result]) -> bool:
+def _passes(key: AnswerKey, run: Sequence[Result]) -> bool:
     pairs = zip(key.steady, run[1:], strict=False)
     return run[0].returned and all(trial.passes(result) for trial, result in pairs)

@@ -29,7 +29,7 @@ _FLOATS = (float, np.floating)
 _DTYPE = re.compile(r"\|b1|\|[iu]1|<[iu][248]|<f[248]|<c(8|16)")
 
 
-class WireError(ValueError):
+class CodecError(ValueError):
     """The value is too large to encode, or the JSON is not something that `encode` makes."""
 
 
@@ -50,13 +50,13 @@ class _Budget:
     def spend(self, items: int, depth: int) -> None:
         self.items -= items
         if self.items < 0 or depth > MAX_DEPTH:
-            raise WireError("The value is too large.")
+            raise CodecError("The value is too large.")
 
 
 def encode(value: Any, max_items: int = MAX_ITEMS) -> Any:
     try:
         return _encode(value, _Budget(max_items), 0)
-    except WireError:
+    except CodecError:
         if isinstance(value, np.ndarray):
             return _opaque(f"a large array of shape {value.shape}")
         return _opaque(f"a very large {type(value).__name__}")
@@ -66,7 +66,7 @@ def decode(data: Any, max_items: int = MAX_ITEMS) -> Any:
     try:
         return _decode(data, _Budget(max_items), 0)
     except (TypeError, ValueError, KeyError, AttributeError, OverflowError) as error:
-        raise WireError(str(error)) from error
+        raise CodecError(str(error)) from error
 
 
 def decode_array(data: Mapping[str, Any]) -> np.ndarray:
@@ -171,7 +171,7 @@ def _decode(data: Any, budget: _Budget, depth: int) -> Any:
         case dtype if _DTYPE.fullmatch(dtype) and _is_shape(shape := data["shape"]):
             budget.spend(_cells(shape), depth)
             return decode_array(data)
-    raise WireError("Unknown kind of value.")
+    raise CodecError("Unknown kind of value.")
 
 
 def _is_shape(shape: Any) -> bool:

@@ -7,28 +7,28 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from app.content.model import Model
 from app.sandbox import Outcome
+from app.sandbox.child.codec import printable
 from app.sandbox.child.console import MAX_OUTPUT
 from app.sandbox.child.errors import FATAL
-from app.sandbox.child.wire import printable
 
 _MAX_OUTPUT = MAX_OUTPUT + 100  # With the note that says it was cut.
 
-Words = Annotated[str, AfterValidator(lambda text: printable(text[:500]))]
+ShortString = Annotated[str, AfterValidator(lambda text: printable(text[:500]))]
 Count = Annotated[int, Field(ge=0, lt=10**9)]
 
 
 class Raised(Model):
     """An exception, as `app.sandbox.child.errors` describes it."""
 
-    type: Words
-    kinds: tuple[Words, ...]
+    type: ShortString
+    kinds: tuple[ShortString, ...]
     """Its class and those that it derives from."""
-    message: Words
-    frames: Annotated[tuple[tuple[Count, Words], ...], Field(max_length=10)]
+    message: ShortString
+    frames: Annotated[tuple[tuple[Count, ShortString], ...], Field(max_length=10)]
     """Line and function, outermost first."""
     column: Count
-    name: Words
-    nearest: Words
+    name: ShortString
+    nearest: ShortString
 
     @property
     def summary(self) -> str:
