@@ -11,9 +11,9 @@ from pydantic import BaseModel
 
 from app.blocks.base import Block
 from app.blocks.registry import block_types
-from app.cli import main
+from app.cli import all_commands
 from app.expressions.evaluate import evaluate
-from app.expressions.operations import OPERATIONS
+from app.expressions.operations import all_operations
 from app.expressions.parse import parse
 from app.loader.lesson import LessonFile
 from app.loader.load import load_lesson
@@ -47,15 +47,15 @@ def test_every_field_of_a_lesson_is_documented():
 
 def test_every_operation_is_documented_as_it_is_called():
     text = read("expressions.md")
-    assert set(OPERATIONS) <= named_in_tables(text)
+    assert set(all_operations()) <= named_in_tables(text)
     for usage, name in re.findall(r"^\| [^|]*?`((\w+)\([^`]*\))`", text, re.MULTILINE):
-        assert usage == OPERATIONS[name].usage
+        assert usage == all_operations()[name].usage
 
 
-@pytest.mark.parametrize("name", main.commands)
+@pytest.mark.parametrize("name", all_commands())
 def test_every_command_and_option_is_documented(name):
     [row] = re.findall(rf"^\| `eighty {name}\b[^`]*`", read("commands.md"), re.MULTILINE)
-    options = [p.opts[-1] for p in main.commands[name].params if isinstance(p, click.Option)]
+    options = [p.opts[-1] for p in all_commands()[name].params if isinstance(p, click.Option)]
     assert sorted(re.findall(r"--[\w-]+", row)) == sorted(options)
 
 

@@ -210,11 +210,13 @@ class Graded(Interactive):
         return ""
 
 
-BLOCK_TYPES: dict[str, type[Block]] = {}
+REGISTERED: set[type[Block]] = set()
 B = TypeVar("B", bound=Block)
 
 
 def register(block_type: type[B]) -> type[B]:
     """Make a block type available to lessons, under the default of its `type` field."""
-    BLOCK_TYPES[block_type.model_fields["type"].default] = block_type
+    if not isinstance(block_type.model_fields["type"].default, str):
+        raise TypeError(f'{block_type.__name__} needs a field such as type: Literal["x"] = "x"')
+    REGISTERED.add(block_type)
     return block_type

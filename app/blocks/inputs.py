@@ -5,12 +5,11 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from app.calibration.inputs import Floats
 from app.content.computed import ValueName
 from app.content.model import Model, Tone
 from app.content.phrase import Phrase
 from app.expressions.display import describe_place, format_number
-from app.expressions.numbers import NumberError, parse_list, parse_matrix, parse_number
+from app.expressions.numbers import Floats, NumberError, parse_list, parse_matrix, parse_number
 
 
 class Input(Model):

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, cast
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from app.blocks.base import Block, register
 from app.charts import series as drawing
+from app.charts.axes import Colour
 from app.charts.chart import Chart
 from app.content.computed import Value
 from app.content.model import Model, Problem, Tone, refuse
@@ -33,7 +34,7 @@ class Series(Model):
     label: Phrase | None = None
     """Its name in the legend and the table."""
     tone: Tone = ""
-    """The colour of probabilities or of outcomes, if it shows one of them."""
+    """The colour of the series."""
 
 
 @register
@@ -59,11 +60,11 @@ class Plot(Block):
         refuse([
             Problem(("series", i, name), message)
             for i, series in enumerate(self.series)
-            for name, message in self._faults(series)
+            for name, message in self._problems(series)
         ])  # fmt: skip
         return self
 
-    def _faults(self, series: Series) -> Iterator[tuple[str, str]]:
+    def _problems(self, series: Series) -> Iterator[tuple[str, str]]:
         length = len(self.categories) or series.y.value.size
         for name, given in (("x", series.x), ("y", series.y)):
             if given is None:
@@ -85,12 +86,12 @@ class Plot(Block):
             yield "y", "Give each series a “label”, so that the legend can tell them apart."
 
     @cached_property
-    def traces(self) -> list[drawing.Trace]:
+    def traces(self) -> list[drawing.PlotSeries]:
         return [
-            drawing.Trace(
+            drawing.PlotSeries(
                 series.kind,
                 series.label or self.y_label,
-                series.tone or tone,
+                cast(Colour, series.tone or tone),
                 np.asarray(series.x.value if series.x else range(series.y.value.size), float),
                 np.asarray(series.y.value, float),
             )
@@ -98,9 +99,9 @@ class Plot(Block):
         ]
 
     @cached_property
-    def tables(self) -> list[list[drawing.Trace]]:
+    def tables(self) -> list[list[drawing.PlotSeries]]:
         """Series with the same positions share a table."""
-        shared: dict[bytes, list[drawing.Trace]] = {}
+        shared: dict[bytes, list[drawing.PlotSeries]] = {}
         for trace in self.traces:
             shared.setdefault(trace.x.tobytes(), []).append(trace)
         return list(shared.values())

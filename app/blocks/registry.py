@@ -1,17 +1,17 @@
 """Finds the block types, and reads a block of any of them."""
 
-import importlib
-import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from types import ModuleType
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, WithJsonSchema
 
-import app.blocks
-from app.blocks.base import BLOCK_TYPES, Block, Interactive
+from app import plugins
+from app.blocks.base import REGISTERED, Block, Interactive
 from app.content.model import Problem, read_by, refuse
 from app.expressions.limits import OverspentError
+from app.expressions.operations import all_operations
 from app.words import suggest
 
 SCHEMA_NAME = "Block"
@@ -19,11 +19,27 @@ SCHEMA_NAME = "Block"
 
 @cache
 def block_types() -> Mapping[str, type[Block]]:
-    for module in pkgutil.iter_modules(app.blocks.__path__):
-        importlib.import_module(f"app.blocks.{module.name}")
-    for name in ("audit", "chance", "lineup", "reliability", "temperature"):
-        importlib.import_module(f"app.calibration.blocks.{name}")
-    return dict(sorted(BLOCK_TYPES.items()))
+    """The built-in block types and those of the plug-ins, by name."""
+    all_operations()  # A broken plug-in is then reported at the start, whichever part is broken.
+    types = plugins.gather(
+        "block type",
+        dict(_registered_in(plugins.import_all("app.blocks"))),
+        lambda plugin: _registered_in(plugins.modules_of(plugin, "blocks")),
+    )
+    for name, block_type in types.items():
+        if f"blocks/{name}.html" not in plugins.template_files():
+            raise plugins.PluginError(
+                f"The block type “{name}” in {block_type.__module__} has no template. "
+                f"Add templates/blocks/{name}.html to its plug-in."
+            )
+    return dict(sorted(types.items()))
+
+
+def _registered_in(modules: Iterable[ModuleType]) -> Iterator[tuple[str, type[Block]]]:
+    for module in modules:
+        for value in vars(module).values():
+            if isinstance(value, type) and issubclass(value, Block) and value in REGISTERED:
+                yield value.model_fields["type"].default, value
 
 
 def read_block(written: Any) -> Block:
@@ -53,7 +69,8 @@ def _read_block(written: Any) -> Block:
     name = str(written["type"])
     if name not in types:
         advice = suggest(name, types, f"Use one of: {', '.join(types)}.")
-        refuse([Problem(("type",), f"There is no block type “{name}”. {advice}")])
+        message = f"There is no block type “{name}”. {advice} {plugins.missing_plugin_advice()}"
+        refuse([Problem(("type",), message)])
     return types[name].model_validate(written)
 
 

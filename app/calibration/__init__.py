@@ -1,1 +1,1 @@
-"""Calibration statistics as pure functions, and reading a table of predictions."""
+"""The calibration plug-in: its statistics, blocks and operations, and `eighty audit`."""

@@ -6,7 +6,7 @@ from typing import Literal
 
 from app.expressions.display import format_number
 
-Tone = Literal["probability", "outcome", "accent", "ink", "muted", "good", "bad", "warn"]
+Colour = Literal["blue", "orange", "purple", "accent", "ink", "muted", "good", "bad", "warn"]
 
 
 @dataclass(frozen=True)
@@ -15,13 +15,13 @@ class Axis:
     high: float
     ticks: tuple[tuple[float, str], ...] = ()
     label: str = ""
-    tone: Tone = "muted"
+    tone: Colour = "muted"
 
     def percent(self, value: float) -> float:
         return (value - self.low) / (self.high - self.low) * 100
 
 
-def unit_axis(label: str = "", tone: Tone = "muted", steps: int = 5) -> Axis:
+def unit_axis(label: str = "", tone: Colour = "muted", steps: int = 5) -> Axis:
     """From 0 to 1."""
     ticks = tuple((i / steps, format_number(i / steps)) for i in range(steps + 1))
     return Axis(0, 1, ticks, label, tone)

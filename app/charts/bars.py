@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.charts.axes import Axis, Tone
+from app.charts.axes import Axis, Colour
 from app.charts.chart import Chart
 from app.charts.marks import Bars, Fill, Label, Labels, Mark, Rules
 
@@ -19,7 +19,7 @@ class Bar:
     value: float
     text: str
     """The value as it is to be shown."""
-    tone: Tone = "accent"
+    tone: Colour = "accent"
     fill: Fill = "solid"
 
 

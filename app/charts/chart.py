@@ -18,7 +18,7 @@ DIGIT = 0.6
 
 
 @dataclass(frozen=True)
-class Key:
+class LegendEntry:
     """One entry of a legend. Its sample is drawn on a square from 0 to 1."""
 
     text: str
@@ -43,7 +43,7 @@ class Chart:
     """Of the plot area, in pixels. None makes it square."""
     below: int = 0
     """Pixels to keep free under the x axis, for a `Strip`."""
-    legend: Sequence[Key] = ()
+    legend: Sequence[LegendEntry] = ()
 
     def __html__(self) -> Markup:
         size = f"height:{self.height}px" if self.height else "aspect-ratio:1"
@@ -149,7 +149,7 @@ class Chart:
         return "".join(mark.draw(area) for mark in (*guides, *self.marks))
 
 
-def legend(keys: Sequence[Key]) -> Markup:
+def legend(keys: Sequence[LegendEntry]) -> Markup:
     items = "".join(f"<li>{key.swatch()}<span>{typeset(key.text)}</span></li>" for key in keys)
     return Markup(f'<ul class="legend">{items}</ul>' if keys else "")
 

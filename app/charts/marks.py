@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import Literal, Protocol
 
-from app.charts.axes import Axis, Tone
+from app.charts.axes import Axis, Colour
 from app.content.phrase import TextWithMaths
 
 Point = tuple[float, float]
@@ -17,9 +17,10 @@ Shape = Literal["circle", "square", "triangle", "diamond"]
 Fill = Literal["solid", "pale", "hollow", "mid", "ringed"]
 
 # The page's style sheet overrides these, by class; a downloaded figure keeps them.
-COLOURS: dict[Tone, str] = {
-    "probability": "#1d5cb0",
-    "outcome": "#a3470a",
+COLOURS: dict[Colour, str] = {
+    "blue": "#1d5cb0",
+    "orange": "#a3470a",
+    "purple": "#7d2f9e",
     "accent": "#0b6660",
     "ink": "#1f2429",
     "muted": "#59616a",
@@ -58,7 +59,7 @@ class Mark(Protocol):
     def draw(self, area: Area) -> str: ...
 
 
-def group(tone: Tone, attributes: str, parts: Iterable[str]) -> str:
+def group(tone: Colour, attributes: str, parts: Iterable[str]) -> str:
     return f'<g class="t-{tone}" color="{COLOURS[tone]}" {attributes}>{"".join(parts)}</g>'
 
 
@@ -67,7 +68,7 @@ class Rules:
     """Straight lines, each between two points."""
 
     ends: Sequence[tuple[Point, Point]]
-    tone: Tone = "ink"
+    tone: Colour = "ink"
     width: float = 1.5
     dashes: str = "none"
     opacity: float = 1
@@ -88,7 +89,7 @@ class Curve:
     """One line through many points."""
 
     points: Sequence[Point]
-    tone: Tone = "ink"
+    tone: Colour = "ink"
     dashes: str = "none"
 
     def draw(self, area: Area) -> str:
@@ -118,7 +119,7 @@ class Dot:
 @dataclass(frozen=True)
 class Dots:
     dots: Sequence[Dot]
-    tone: Tone = "ink"
+    tone: Colour = "ink"
     shape: Shape = "circle"
     fill: Fill = "solid"
 
@@ -145,7 +146,7 @@ class Bars:
     """Rectangles, each between two opposite corners."""
 
     corners: Sequence[tuple[Point, Point]]
-    tone: Tone = "ink"
+    tone: Colour = "ink"
     fill: Fill = "solid"
 
     def draw(self, area: Area) -> str:
@@ -171,7 +172,7 @@ class Label:
 @dataclass(frozen=True)
 class Labels:
     labels: Sequence[Label]
-    tone: Tone = "muted"
+    tone: Colour = "muted"
     anchor: Literal["start", "middle", "end"] = "middle"
     size: int = 12
     bold: bool = False

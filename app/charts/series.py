@@ -6,17 +6,17 @@ from typing import Literal
 
 import numpy as np
 
-from app.calibration.inputs import Floats
-from app.charts.axes import Tone, fitted_axis
+from app.charts.axes import Colour, fitted_axis
 from app.charts.bars import Bar, bar_chart
-from app.charts.chart import Chart, Key
+from app.charts.chart import Chart, LegendEntry
 from app.charts.marks import Bars, Curve, Dot, Dots, Fill, Mark, Rules, Shape
 from app.content.phrase import join
 from app.expressions.display import format_number
+from app.expressions.numbers import Floats
 
 Kind = Literal["line", "scatter", "bars"]
 
-TONES: tuple[Tone, ...] = ("accent", "ink", "muted", "warn")
+TONES: tuple[Colour, ...] = ("accent", "ink", "muted", "warn")
 _DASHES = ("none", "7 5", "2 4", "10 4 2 4")
 _SHAPES: tuple[Shape, ...] = ("circle", "square", "triangle", "diamond")
 _FILLS: tuple[Fill, ...] = ("solid", "pale", "mid", "hollow")
@@ -24,16 +24,16 @@ _SWATCH = [((0.15, 0.0), (0.85, 1.0))]
 
 
 @dataclass(frozen=True)
-class Trace:
+class PlotSeries:
     kind: Kind
     label: str
-    tone: Tone
+    tone: Colour
     x: Floats
     y: Floats
 
 
-def describe(traces: Sequence[Trace], categories: Sequence[str]) -> str:
-    def one(trace: Trace) -> str:
+def describe(traces: Sequence[PlotSeries], categories: Sequence[str]) -> str:
+    def one(trace: PlotSeries) -> str:
         def at(i: int) -> str:
             place = f"for {categories[i]}" if categories else f"at {format_number(trace.x[i])}"
             return f"{format_number(trace.y[i])} {place}"
@@ -46,7 +46,7 @@ def describe(traces: Sequence[Trace], categories: Sequence[str]) -> str:
 
 
 def category_plot(
-    traces: Sequence[Trace], categories: Sequence[str], label: str, description: str
+    traces: Sequence[PlotSeries], categories: Sequence[str], label: str, description: str
 ) -> Chart:
     bars = [
         Bar(
@@ -62,7 +62,7 @@ def category_plot(
     return bar_chart(bars, description, label=label)
 
 
-def xy_plot(traces: Sequence[Trace], x_label: str, y_label: str, description: str) -> Chart:
+def xy_plot(traces: Sequence[PlotSeries], x_label: str, y_label: str, description: str) -> Chart:
     xs, ys = np.concatenate([t.x for t in traces]), np.concatenate([t.y for t in traces])
     whole_x, whole_y = not np.any(xs % 1), not np.any(ys % 1)
     bar_xs = [trace.x for trace in traces if trace.kind == "bars"]
@@ -85,11 +85,11 @@ def xy_plot(traces: Sequence[Trace], x_label: str, y_label: str, description: st
         nth = sum(earlier.kind == trace.kind for earlier in traces[:index])
         mark, sample = _marks(trace, nth, slot * 0.8, len(bar_xs))
         marks.insert(0 if trace.kind == "bars" else len(marks), mark)
-        keys.append(Key(trace.label, [sample]))
+        keys.append(LegendEntry(trace.label, [sample]))
     return Chart(x, y, marks, description, height=240, legend=keys if len(keys) > 1 else ())
 
 
-def _marks(trace: Trace, nth: int, slot: float, bars_per_slot: int) -> tuple[Mark, Mark]:
+def _marks(trace: PlotSeries, nth: int, slot: float, bars_per_slot: int) -> tuple[Mark, Mark]:
     """The series and its sample for the legend. It is the nth of its kind, from 0."""
     points, tone = list(zip(trace.x.tolist(), trace.y.tolist(), strict=True)), trace.tone
     if trace.kind == "line":

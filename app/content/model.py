@@ -83,8 +83,12 @@ ID_PATTERN = r"^[a-z0-9][a-z0-9_-]{0,63}$"
 
 Id = Annotated[str, Field(pattern=ID_PATTERN)]
 Text = Annotated[str, AfterValidator(not_blank)]
-Tone = Literal["", "probability", "outcome"]
-"""The two colours that mean the same in tables, pipelines and figures."""
+Tone = Annotated[
+    Literal["", "blue", "orange", "purple", "probability", "outcome"],
+    AfterValidator(lambda tone: {"probability": "blue", "outcome": "orange"}.get(tone, tone)),
+]
+"""A colour that marks one quantity in tables, equations, pipelines and plots. The last two names
+are aliases for the first two colours."""
 OneOrMore = BeforeValidator(
     listed,
     json_schema_input_type=str | list[str],

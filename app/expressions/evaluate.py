@@ -269,7 +269,7 @@ def _explain_non_finite(node: Call, value: Any, inputs: list[Any]) -> str:
             place = ", ".join(map(str, np.argwhere(mask)[0]))
             subject = f"The value at index {place}" if place else "The value"
             others = f", and so are {mask.sum() - 1:,} more" if mask.sum() > 1 else ""
-            reason = node.operation.trouble
+            reason = node.operation.why_not_finite
             if any(_non_finite(given)[1].any() for given in inputs):
                 reason = "An infinity came in, and this step has no answer for it."
             return f"{subject} is {name}{others}. {reason}"

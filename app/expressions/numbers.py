@@ -7,14 +7,16 @@ from collections.abc import Callable
 from decimal import Decimal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from app.calibration.inputs import Floats
 from app.expressions.characters import plain_characters
 from app.expressions.display import describe_place
 from app.tables.cells import NUMBER
 from app.words import plural, quoted
 
 MAX_VALUES = 50_000
+
+Floats = NDArray[np.float64]
 
 # What an input method gives for the keys of a minus sign, a decimal point and a comma.
 _IN_NUMBERS = str.maketrans("ー。٫、،٪⁄∕", "-..,,%//")

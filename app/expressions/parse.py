@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from app.expressions.limits import ExpressionError, on_line
-from app.expressions.operations import OPERATIONS, Operation
+from app.expressions.operations import BUILT_IN, Operation, all_operations
+from app.plugins import missing_plugin_advice
 from app.words import suggest
 
 MAX_LENGTH = 20_000
@@ -16,9 +17,9 @@ MAX_DEPTH = 40
 MAX_TEXT = 100
 
 CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf, "nan": math.nan, "newaxis": None}
-_OPERATORS = {op.syntax: op for op in OPERATIONS.values() if op.syntax}
+_OPERATORS = {op.syntax: op for op in BUILT_IN.values() if op.syntax}
 _PREFIXES = {"np", "numpy", "linalg", "np.linalg", "numpy.linalg", "rng", "np.random"}
-_KIN = {
+_OTHER_NAMES = {
     "randint": "integers",
     "rand": "uniform",
     "random": "uniform",
@@ -140,14 +141,14 @@ def _node(tree: ast.expr, depth: int) -> Node:
         ) if type(sign) in _OPERATORS:
             return _call(_OPERATORS[type(sign)], tree, [left, right], depth)
         case ast.List(elts=items) | ast.Tuple(elts=items):
-            call = _call(OPERATIONS["collect"], tree, items, depth)
+            call = _call(BUILT_IN["collect"], tree, items, depth)
             values = [item.value for item in call.arguments if isinstance(item, Constant)]
             return Constant(call.operation.function(*values)) if len(values) == len(items) else call
         case ast.Subscript(value=array, slice=index):
             arguments = (_node(array, depth), _index(index, depth))
-            return Call(OPERATIONS["select"], arguments, (), ast.unparse(tree))
+            return Call(BUILT_IN["select"], arguments, (), ast.unparse(tree))
         case ast.Attribute(value=array, attr="T" | "size" | "shape" as name):
-            return _call(OPERATIONS["transpose" if name == "T" else name], tree, [array], depth)
+            return _call(BUILT_IN["transpose" if name == "T" else name], tree, [array], depth)
         case ast.Call(func=ast.Name() | ast.Attribute()):
             return _function(tree, depth)
     advice = _INSTEAD.get(type(tree), "Use numbers, names, operators and the listed operations.")
@@ -164,11 +165,12 @@ def _function(tree: ast.Call, depth: int) -> Call:
             arguments.insert(0, tree.func.value)
     else:
         name = _quote(tree.func)
-    if (operation := OPERATIONS.get(name)) is None or name == "select":
-        advice = suggest(
-            _KIN.get(name, name), OPERATIONS, "The table of operations lists what there is."
+    if (operation := all_operations().get(name)) is None or name == "select":
+        meant = _OTHER_NAMES.get(name, name)
+        advice = suggest(meant, all_operations(), "The table of operations lists what there is.")
+        raise ExpressionError(
+            f"There is no operation called “{name}”. {advice} {missing_plugin_advice()}"
         )
-        raise ExpressionError(f"There is no operation called “{name}”. {advice}")
     keywords = tuple((word.arg or "**", _node(word.value, depth)) for word in tree.keywords)
     try:
         operation.signature.bind(*arguments, **dict(keywords))

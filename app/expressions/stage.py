@@ -20,7 +20,7 @@ class Stage:
     warning: str = ""
     """Why the step failed, or what is suspect about its value."""
     tone: str = ""
-    """The colour of the value: `probability`, `outcome` or none."""
+    """The colour of the value, if it has one."""
     items: str = ""
     """Arrays with the same non-empty `items` are about the same things, index by index, and
     light up together."""

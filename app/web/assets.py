@@ -1,5 +1,6 @@
 """Static files, fingerprinted so that browsers keep them, and compression."""
 
+import fnmatch
 import gzip
 import hashlib
 import mimetypes
@@ -10,13 +11,12 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from flask import Flask, Response, abort, request
-from isal import igzip
 
-from app.files import STATIC
+from app.plugins import static_files
 
 BUNDLES = {
-    "eighty.css": ["vendor/temml/Temml-Local.css", "css/*.css"],
-    "eighty.js": ["vendor/htmx/htmx.min.js", "js/*.js"],
+    "eighty.css": ["vendor/temml/Temml-Local.css", "css/*.css", "plugins/*/css/*.css"],
+    "eighty.js": ["vendor/htmx/htmx.min.js", "js/*.js", "plugins/*/js/*.js"],
 }
 # Windows takes these from its registry, where they are often wrong.
 _TYPES = {
@@ -25,9 +25,9 @@ _TYPES = {
     ".svg": "image/svg+xml",
     ".woff2": "font/woff2",
 }
-_INDENTS_AND_COMMENTS = re.compile(rb"^ *(//.*\n|/\*.*\*/\n)?", re.MULTILINE)
-_FONT_ADDRESS = re.compile(rb"""url\(["']([\w./-]+\.woff2)["']\)""")
-_WORTH_COMPRESSING = 2500  # About two packets.
+_CSS_URL = re.compile(rb"""url\(["']?([\w./-]+)["']?\)""")
+_WORTH_COMPRESSING = 2500  # Bytes; a smaller page fits in two packets as it is.
+_PAGE_LEVEL = 4  # Pages are compressed at every request, and higher levels gain little.
 
 
 @dataclass(frozen=True)
@@ -53,38 +53,33 @@ def install(app: Flask, root: str) -> None:
 
 
 @cache
-def _files() -> dict[str, Path]:
-    found = (path for path in STATIC.rglob("*") if path.is_file())
-    return {path.relative_to(STATIC).as_posix(): path for path in found}
-
-
-@cache
 def _asset(name: str) -> Asset:
     if name in BUNDLES:
-        paths = [path for pattern in BUNDLES[name] for path in sorted(STATIC.glob(pattern))]
-        joined = b"\n".join(map(_bundled, paths))
-        content = _INDENTS_AND_COMMENTS.sub(b"", joined)
+        parts = [
+            part for pattern in BUNDLES[name] for part in fnmatch.filter(static_files(), pattern)
+        ]
+        content = b"\n".join(map(_bundled, parts))
     else:
-        content = _files()[name].read_bytes()
+        content = static_files()[name].read_bytes()
     kind = _TYPES.get(Path(name).suffix) or mimetypes.guess_type(name)[0] or "text/plain"
     return Asset(content, kind)
 
 
-def _bundled(path: Path) -> bytes:
-    """A file as part of a bundle, where a style sheet's fonts need their fingerprinted address."""
+def _bundled(name: str) -> bytes:
+    """A file as part of a bundle. A bundle lies in another folder, so relative URLs must change."""
 
-    def address(found: re.Match[bytes]) -> bytes:
-        name = posixpath.normpath(
-            f"{path.parent.relative_to(STATIC).as_posix()}/{found[1].decode()}"
-        )
-        return f'url("{name}?v={_asset(name).fingerprint}")'.encode()
+    def fingerprinted(url: re.Match[bytes]) -> bytes:
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(name), url[1].decode()))
+        if target not in static_files():
+            return url[0]
+        return f'url("{target}?v={_asset(target).fingerprint}")'.encode()
 
-    content = path.read_bytes().replace(b"\r\n", b"\n")
-    return _FONT_ADDRESS.sub(address, content) if path.suffix == ".css" else content
+    content = static_files()[name].read_bytes()
+    return _CSS_URL.sub(fingerprinted, content) if name.endswith(".css") else content
 
 
 def _serve(name: str) -> Response:
-    if name not in BUNDLES and name not in _files():
+    if name not in BUNDLES and name not in static_files():
         abort(404)
     asset = _asset(name)
     compress = _takes_gzip() and asset.media_type != "font/woff2"  # That is compressed already.
@@ -105,7 +100,7 @@ def _compress_page(response: Response) -> Response:
         and not response.is_streamed
         and len(content := response.get_data()) > _WORTH_COMPRESSING
     ):
-        response.set_data(igzip.compress(content, 1, mtime=0))  # Several times as quick as zlib.
+        response.set_data(gzip.compress(content, _PAGE_LEVEL, mtime=0))
         response.headers["Content-Encoding"] = "gzip"
     return response
 

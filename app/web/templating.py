@@ -1,29 +1,20 @@
-"""What templates can call."""
+"""Where templates come from, and what they can call."""
 
-from collections.abc import Callable, Hashable, MutableMapping, Sequence
 from datetime import UTC, datetime
-from functools import lru_cache
-from typing import Any
 
 from flask import Flask
-from flask.templating import Environment
-from markupsafe import Markup, escape
+from jinja2 import FunctionLoader
 
 from app.content.highlight import highlight
 from app.content.phrase import typeset
 from app.db.models import MAX_EARLIER_DRAFTS
 from app.expressions.display import format_number, format_value
+from app.plugins import template_files
 from app.web.identity import visitor
 
 
-class _Environment(Environment):
-    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
-        """Jinja copies a template's globals at each render, which is slow from its ChainMap."""
-        return {**self.globals, **(d or {})}
-
-
 def install(app: Flask, root: str) -> None:
-    app.jinja_environment = _Environment
+    app.jinja_loader = FunctionLoader(_read_template)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.globals.update(root=root, visitor=visitor, preview=None)
     app.jinja_env.globals["MAX_EARLIER_DRAFTS"] = MAX_EARLIER_DRAFTS
@@ -33,23 +24,15 @@ def install(app: Flask, root: str) -> None:
         highlight=highlight,
         typeset=typeset,
         utc_time=utc_time,
-        for_each=for_each,
-        remembered=remembered,
     )
+
+
+def _read_template(name: str) -> tuple[str, str, None] | None:
+    """The source and file name of one of Eighty's templates or a plug-in's."""
+    path = template_files().get(name)
+    return (path.read_text("utf-8"), str(path), None) if path else None
 
 
 def utc_time(seconds: float) -> str:
     """A time as it reads until a script puts it into the reader's own zone."""
     return f"{datetime.fromtimestamp(seconds, UTC):%d %b %Y, %H:%M} UTC"
-
-
-def for_each(pattern: str, numbers: Sequence[int], texts: Sequence[str]) -> Markup:
-    """Fill a template's own markup once for each pair. Escaping all the texts at once is quick."""
-    escaped = str(escape("\0".join(texts))).split("\0")
-    return Markup("".join(map(pattern.format, numbers, escaped)))
-
-
-@lru_cache(maxsize=2048, typed=True)
-def remembered(macro: Callable[..., Markup], *arguments: Hashable) -> Markup:
-    """Call a macro whose output depends on its arguments alone."""
-    return macro(*arguments)

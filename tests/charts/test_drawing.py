@@ -11,7 +11,7 @@ from app.calibration.bins import reliability
 from app.calibration.figures.diagram import bin_rows, describe, diagram
 from app.charts.axes import fitted_axis
 from app.charts.bars import Bar, bar_chart
-from app.charts.series import Trace, xy_plot
+from app.charts.series import PlotSeries, xy_plot
 from app.expressions.display import format_fixed, format_percent
 
 BINS = reliability([0.1, 0.8, 0.8, 0.8, 0.8], [0, 1, 0, 1, 0], 4)
@@ -96,7 +96,7 @@ def test_an_axis_covers_its_values_with_distinct_ticks(a, b):
 
 
 def test_years_and_counts_tick_at_whole_numbers():
-    trace = Trace("line", "Wins", "ink", np.array([2001.0, 2002, 2003]), np.array([0.0, 2, 1]))
+    trace = PlotSeries("line", "Wins", "ink", np.array([2001.0, 2002, 2003]), np.array([0.0, 2, 1]))
     chart = xy_plot([trace], "Year", "Wins", "")
     assert [label for _, label in chart.x.ticks] == ["2001", "2002", "2003"]
     assert [label for _, label in chart.y.ticks] == ["0", "1", "2"]

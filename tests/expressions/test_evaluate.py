@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from app.expressions.display import format_value
 from app.expressions.evaluate import Source, evaluate, trace
 from app.expressions.limits import ExpressionError
-from app.expressions.operations import OPERATIONS
+from app.expressions.operations import all_operations
 from app.expressions.parse import parse
 
 REPORT = "[[mean(p), mean(y)], mean(square(p - y))]"
@@ -81,17 +81,17 @@ def test_a_name_given_a_new_value_is_computed_anew():
 SAME_IN_NUMPY = [
     *(
         f"np.{name}(v, w)"
-        for name, op in OPERATIONS.items()
+        for name, op in all_operations().items()
         if op.usage.endswith("(a, b)") and name != "solve"
     ),
     *(
         f"np.{name}(w)"
-        for name, op in OPERATIONS.items()
+        for name, op in all_operations().items()
         if op.usage.endswith("(a)") and op.prefix == "np."
     ),
     *(
         f"np.{name}(m, axis=1, keepdims=True)"
-        for name, op in OPERATIONS.items()
+        for name, op in all_operations().items()
         if "keepdims" in op.usage
     ),
     "-v + w * 2 - v / w ** 2 // 1 % 3",
@@ -213,7 +213,7 @@ def test_a_misspelling_gets_the_nearest_name(source, meant):
 
 
 @given(
-    st.sampled_from(sorted(OPERATIONS)),
+    st.sampled_from(sorted(all_operations())),
     st.lists(
         st.sampled_from(
             ["v", "m", "0", "-1", "0.5", "nan", "'a'", "None", "[]", "v > 1", "[v, 1]"]

@@ -11,7 +11,7 @@ from app.blocks.base import Action, BlockContext, Fields, Interactive, Reply, Sa
 from app.calibration import limits
 from app.calibration.bad_values import BadValuesError
 from app.calibration.bins import DEFAULT_BINS
-from app.calibration.blocks.figure import MOST_BINS, chosen_bins
+from app.calibration.blocks.predictions import MOST_BINS, chosen_bins
 from app.calibration.choosing import guess_columns
 from app.calibration.figures.findings import present
 from app.calibration.outcomes import WhichIsPositiveError

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import model_validator
 
 from app.blocks.base import BlockContext, Fields, View, register
+from app.blocks.figure import Figure, address, next_seed, seed_of
 from app.calibration.binomial import binomial_pmf, wilson
-from app.calibration.blocks.figure import Figure, address, next_seed, seed_of
 from app.calibration.figures.diagram import interval
 from app.calibration.figures.simulation import group_chart, simulation_chart
 from app.content.computed import Value

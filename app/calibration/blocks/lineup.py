@@ -8,8 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from app.blocks.base import BlockContext, Fields, View, register
+from app.blocks.figure import Figure, address, next_seed, seed_of
 from app.calibration.bins import Strategy, reliability
-from app.calibration.blocks.figure import BinCount, Figure, Predictions, address, next_seed, seed_of
+from app.calibration.blocks.predictions import BinCount, Predictions
 from app.calibration.figures.diagram import DIAGONAL_KEY, bin_rows, small_diagram
 from app.charts.chart import legend
 from app.content.prose import Prose

@@ -5,15 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from app.blocks.base import BlockContext, Fields, View, register
+from app.blocks.figure import Figure, address
 from app.calibration.bins import DEFAULT_BINS, Strategy, reliability
-from app.calibration.blocks.figure import (
-    MOST_BINS,
-    BinCount,
-    Figure,
-    Predictions,
-    address,
-    chosen_bins,
-)
+from app.calibration.blocks.predictions import MOST_BINS, BinCount, Predictions, chosen_bins
 from app.calibration.figures.diagram import bin_rows, describe, diagram
 from app.content.phrase import Phrase
 

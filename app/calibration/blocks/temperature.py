@@ -8,8 +8,9 @@ from typing import Literal
 import numpy as np
 
 from app.blocks.base import BlockContext, Fields, View, register
+from app.blocks.figure import Figure, address
 from app.calibration.bins import Bins, reliability
-from app.calibration.blocks.figure import BinCount, Figure, Predictions, address
+from app.calibration.blocks.predictions import BinCount, Predictions
 from app.calibration.figures.diagram import (
     BEFORE_KEY,
     BIN_KEY,

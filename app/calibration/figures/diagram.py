@@ -7,21 +7,24 @@ from itertools import pairwise
 import numpy as np
 
 from app.calibration.bins import Bins
-from app.charts.axes import Tone, unit_axis
-from app.charts.chart import DIGIT, NARROW, WIDE, Chart, Key
+from app.charts.axes import Colour, unit_axis
+from app.charts.chart import DIGIT, NARROW, WIDE, Chart, LegendEntry
 from app.charts.marks import Bars, ByWidth, Dot, Dots, Label, Labels, Mark, Rules, Strip
 from app.expressions.display import format_fixed, format_number
 from app.words import plural
 
-DIAGONAL = Rules([((0, 0), (1, 1))], "probability", dashes="5 5")
-DIAGONAL_KEY = Key(
-    "Perfect calibration", [Rules([((0, 0.5), (1, 0.5))], "probability", 1.5, "4 4")]
+PROBABILITY: Colour = "blue"
+OUTCOME: Colour = "orange"
+
+DIAGONAL = Rules([((0, 0), (1, 1))], PROBABILITY, dashes="5 5")
+DIAGONAL_KEY = LegendEntry(
+    "Perfect calibration", [Rules([((0, 0.5), (1, 0.5))], PROBABILITY, 1.5, "4 4")]
 )
-BIN_KEY = Key(
+BIN_KEY = LegendEntry(
     "A bin, with its 95% Wilson interval",
-    [Rules([((0.5, 0), (0.5, 1))], "outcome", 2, opacity=0.55), Dots([Dot(0.5, 0.5)], "outcome")],
+    [Rules([((0.5, 0), (0.5, 1))], OUTCOME, 2, opacity=0.55), Dots([Dot(0.5, 0.5)], OUTCOME)],
 )
-BEFORE_KEY = Key("Before scaling", [Dots([Dot(0.5, 0.5, 3)], "muted", "square", "hollow")])
+BEFORE_KEY = LegendEntry("Before scaling", [Dots([Dot(0.5, 0.5, 3)], "muted", "square", "hollow")])
 _COUNT_SIZE = 11
 
 
@@ -92,9 +95,9 @@ def diagram(bins: Bins) -> Chart:
         Labels([Label(0, 1, "Count in each bin", dy=-7)], anchor="start", bold=True),
     ]
     return Chart(
-        unit_axis("Mean probability", "probability"),
-        unit_axis("Observed frequency", "outcome"),
-        [DIAGONAL, *_points(bins, "outcome", 6.5, intervals=True), Strip(strip, 64, 28)],
+        unit_axis("Mean probability", PROBABILITY),
+        unit_axis("Observed frequency", OUTCOME),
+        [DIAGONAL, *_points(bins, OUTCOME, 6.5, intervals=True), Strip(strip, 64, 28)],
         f"Reliability diagram. {describe(bins)}",
         below=82,
         legend=[BIN_KEY, DIAGONAL_KEY],
@@ -109,7 +112,7 @@ def small_diagram(
     if before:
         ghosts = [Dot(x, y, 3) for x, y, _ in _filled(before)]
         marks.append(Dots(ghosts, "muted", "square", "hollow"))
-    marks += _points(bins, "outcome", 4.5, intervals=intervals)
+    marks += _points(bins, OUTCOME, 4.5, intervals=intervals)
     return Chart(unit_axis(steps=2), unit_axis(steps=2), marks, description)
 
 
@@ -120,7 +123,7 @@ def _filled(bins: Bins) -> list[tuple[float, float, int]]:
     ]
 
 
-def _points(bins: Bins, tone: Tone, largest: float, *, intervals: bool) -> list[Mark]:
+def _points(bins: Bins, tone: Colour, largest: float, *, intervals: bool) -> list[Mark]:
     points, most = _filled(bins), bins.counts.max()
     dots = [
         Dot(

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from app.calibration.figures.diagram import OUTCOME, PROBABILITY
 from app.calibration.inputs import Floats, Ints
 from app.charts.axes import Axis, fitted_axis, round_step
-from app.charts.chart import Chart, Key
+from app.charts.chart import Chart, LegendEntry
 from app.charts.marks import Bars, Dot, Dots, Fill
 from app.words import plural
 
@@ -26,12 +27,12 @@ def group_chart(members: Sequence[bool], event: str) -> Chart:
     return Chart(
         Axis(-0.5, PER_ROW - 0.5),
         Axis(0.5 - rows, 0.5),
-        [Dots(positives, "outcome"), Dots(others, "muted", fill="hollow")],
+        [Dots(positives, OUTCOME), Dots(others, "muted", fill="hollow")],
         f"One simulated group of {len(members)}. Number of {event}: {len(positives)}.",
         height=rows * 3 * radius,
         legend=[
-            Key(f"{_capital(event)}: {len(positives)}", [Dots(sample, "outcome")]),
-            Key(f"Others: {len(others)}", [Dots(sample, "muted", fill="hollow")]),
+            LegendEntry(f"{_capital(event)}: {len(positives)}", [Dots(sample, OUTCOME)]),
+            LegendEntry(f"Others: {len(others)}", [Dots(sample, "muted", fill="hollow")]),
         ],
     )
 
@@ -47,26 +48,26 @@ def simulation_chart(
 
     def bars(which: NDArray[np.bool_], fill: Fill) -> Bars:
         shown = np.flatnonzero(which & (tally > 0)).tolist()
-        return Bars([((k - 0.4, 0), (k + 0.4, int(tally[k]))) for k in shown], "outcome", fill)
+        return Bars([((k - 0.4, 0), (k + 0.4, int(tally[k]))) for k in shown], OUTCOME, fill)
 
     radius = 4 if size <= 20 else 2.5
     marks = [Dot(k, expected[k], radius) for k in np.flatnonzero(expected >= 0.5).tolist()]
     swatch = [((0.15, 0), (0.85, 1))]
     return Chart(
-        Axis(-0.6, size + 0.6, ticks, f"{_capital(event)} in a group of {size}", "outcome"),
+        Axis(-0.6, size + 0.6, ticks, f"{_capital(event)} in a group of {size}", OUTCOME),
         fitted_axis(0, max(tally.max(), expected.max()), "Groups"),
         [
             bars(counted, "solid"),
             bars(~counted, "pale"),
-            Dots(marks, "probability", "diamond", "ringed"),
+            Dots(marks, PROBABILITY, "diamond", "ringed"),
         ],
         f"Histogram of {groups:,} simulated groups of {size}. The commonest number of {event} is "
         f"{tally.argmax()}, and it is {result} in {plural(int(tally[counted].sum()), 'group')}.",
         height=200,
         legend=[
-            Key(_capital(result), [Bars(swatch, "outcome")]),
-            Key("Other groups", [Bars(swatch, "outcome", "pale")]),
-            Key("Exact expectation", [Dots([Dot(0.5, 0.5, 4)], "probability", "diamond")]),
+            LegendEntry(_capital(result), [Bars(swatch, OUTCOME)]),
+            LegendEntry("Other groups", [Bars(swatch, OUTCOME, "pale")]),
+            LegendEntry("Exact expectation", [Dots([Dot(0.5, 0.5, 4)], PROBABILITY, "diamond")]),
         ],
     )
 
