@@ -23,7 +23,7 @@ from app.expressions.parse import Call, parse
 from app.words import plural, suggest
 
 
-class Example(Model):
+class PipelineExample(Model):
     name: Phrase
     """The label of its button."""
     values: Mapping[str, Value]
@@ -43,7 +43,7 @@ class Pipeline(Interactive):
     """The fields that the learner can edit."""
     compute: Expression
     """The numpy code: named lines, then the result."""
-    examples: Annotated[tuple[Example, ...], Field(min_length=1)]
+    examples: Annotated[tuple[PipelineExample, ...], Field(min_length=1)]
     """Values to choose from. The first is shown at the start."""
     parts: tuple[Line, ...] = ()
     """A name for each number in the result, in reading order."""

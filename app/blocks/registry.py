@@ -10,7 +10,7 @@ from pydantic import AfterValidator, WithJsonSchema
 from app import plugins
 from app.blocks.base import REGISTERED, Block, Interactive
 from app.content.model import Problem, read_by, refuse
-from app.expressions.limits import OverspentError
+from app.expressions.limits import BudgetExceededError
 from app.expressions.operations import all_operations
 from app.words import suggest
 
@@ -46,8 +46,8 @@ def read_block(written: Any) -> Block:
     """Plain text is short for a prose block."""
     try:
         return _read_block(written)
-    except OverspentError:
-        raise OverspentError(written) from None  # So that the error can point at the block.
+    except BudgetExceededError:
+        raise BudgetExceededError(written) from None  # So that the error can point at the block.
 
 
 def _read_block(written: Any) -> Block:

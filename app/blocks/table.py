@@ -39,7 +39,7 @@ class Column(Model):
 
 
 @register
-class Table(Block):
+class TableBlock(Block):
     """Columns of computed values. On a phone each row becomes a card."""
 
     type: Literal["table"] = "table"

@@ -48,13 +48,15 @@ def command(
     from app.calibration.bad_values import BadValuesError
     from app.calibration.choosing import find_columns
     from app.calibration.outcomes import WhichIsPositiveError
-    from app.calibration.sample import Choice, open_predictions, read_sample
+    from app.calibration.sample import SampleOptions, open_predictions, read_sample
     from app.tables.errors import TableError, WhichWorksheetError
 
     try:
         sheet = open_predictions(_read(file), worksheet)
         p, y = find_columns(sheet.names, probability, outcome)
-        sample = read_sample(sheet, Choice(p, y, positive, leave_out=leave_out, percent=percent))
+        sample = read_sample(
+            sheet, SampleOptions(p, y, positive, leave_out=leave_out, percent=percent)
+        )
     except BadValuesError as error:
         advice = " If the column holds percentages, add --percent." * error.may_be_percent
         advice += " Fix the file, or add --leave-out." * bool(error.rows)

@@ -9,7 +9,7 @@ from app.calibration.bad_values import refusal
 from app.calibration.inputs import Floats
 from app.calibration.limits import MAX_GROUPS
 from app.calibration.outcomes import canonical, listed, read_coding
-from app.tables.columns import Labels, scan
+from app.tables.columns import LabelColumn, scan
 from app.tables.errors import TableError
 from app.tables.layout import Sheet, open_sheet
 from app.words import natural_order, quoted
@@ -20,7 +20,7 @@ _MISSING, _BAD = -1, -2
 
 
 @dataclass(frozen=True)
-class Choice:
+class SampleOptions:
     """Columns are given by their index."""
 
     probability: int
@@ -61,7 +61,7 @@ def _counts_up(row: tuple[str, ...]) -> bool:
     return len(cells) > 1 and cells == tuple(map(str, range(len(cells))))
 
 
-def read_sample(sheet: Sheet, choice: Choice) -> Sample:
+def read_sample(sheet: Sheet, choice: SampleOptions) -> Sample:
     if choice.probability == choice.outcome:
         raise TableError("The probability and the outcome must be two different columns.")
     labelled = [i for i in (choice.outcome, choice.group) if i is not None]
@@ -94,7 +94,7 @@ def read_sample(sheet: Sheet, choice: Choice) -> Sample:
 
 
 def _require_outcomes(
-    sheet: Sheet, choice: Choice, used: NDArray[np.int8], forecast: NDArray[np.int8]
+    sheet: Sheet, choice: SampleOptions, used: NDArray[np.int8], forecast: NDArray[np.int8]
 ) -> None:
     """`forecast` holds the outcome of every row that has a probability."""
     first, second = (quoted(sheet.names[i]) for i in (choice.probability, choice.outcome))
@@ -111,7 +111,7 @@ def _require_outcomes(
         )
 
 
-def _groups(labels: Labels, good: NDArray[np.bool_]) -> dict[str, NDArray[np.intp]]:
+def _groups(labels: LabelColumn, good: NDArray[np.bool_]) -> dict[str, NDArray[np.intp]]:
     ids = labels.ids[good]
     used = np.flatnonzero(np.bincount(ids))
     if len(used) > MAX_GROUPS:
@@ -123,7 +123,7 @@ def _groups(labels: Labels, good: NDArray[np.bool_]) -> dict[str, NDArray[np.int
     return {name: found[name] for name in sorted(found, key=natural_order)}
 
 
-def _notes(sheet: Sheet, choice: Choice, coding: dict[str, int | None]) -> list[str]:
+def _notes(sheet: Sheet, choice: SampleOptions, coding: dict[str, int | None]) -> list[str]:
     notes = []
     if len(sheet.worksheets) > 1:
         notes.append(f"They come from the sheet {quoted(sheet.worksheet or '')}.")

@@ -37,7 +37,7 @@ _allowance: ContextVar[list[int] | None] = ContextVar("allowance", default=None)
 
 
 @contextmanager
-def allowing(numbers: int) -> Iterator[None]:
+def work_budget(numbers: int) -> Iterator[None]:
     """Bound all the computations of one job together, such as the reading of a lesson."""
     token = _allowance.set([numbers])
     try:
@@ -46,7 +46,7 @@ def allowing(numbers: int) -> Iterator[None]:
         _allowance.reset(token)
 
 
-class OverspentError(Exception):
+class BudgetExceededError(Exception):
     """Not an `ExpressionError`, since no one expression is at fault and nothing should go on."""
 
 
@@ -55,7 +55,7 @@ def spend(*values: Any) -> None:
     if allowance := _allowance.get():
         allowance[0] -= max(map(count, values))
         if allowance[0] < 0:
-            raise OverspentError
+            raise BudgetExceededError
 
 
 def bound(size: float) -> None:

@@ -18,7 +18,7 @@ from app.content.context import LessonContext, within
 from app.content.errors import LessonError, Located
 from app.content.model import ID_PATTERN, Problem, Where
 from app.expressions.evaluate import evaluate
-from app.expressions.limits import OverspentError, allowing
+from app.expressions.limits import BudgetExceededError, work_budget
 from app.loader.document import Document
 from app.loader.echoes import without_echoes
 from app.loader.folders import FILE_NAME, lesson_id
@@ -36,9 +36,9 @@ def load_lesson(path: Path, sandbox: Sandbox | None = None) -> Lesson:
     """Raise `LessonError` with all that is wrong. Given a sandbox, run the lesson's code too."""
     document = read_document(path / FILE_NAME if path.is_dir() else path)
     try:
-        with allowing(MAX_NUMBERS):
+        with work_budget(MAX_NUMBERS):
             return _build(document, sandbox)
-    except OverspentError as error:
+    except BudgetExceededError as error:
         message = (
             f"By this point the expressions have worked on over {MAX_NUMBERS:,} numbers in all. "
             "Use smaller arrays."
@@ -197,5 +197,5 @@ def _compute_values(data: dict[str, Any], values: dict[str, Any]) -> Iterator[Pr
             values[name] = evaluate(formula.program, values, zlib.crc32(name.encode()))
         except ValueError as error:
             yield problem_from(("values", name), error)
-        except OverspentError:
-            raise OverspentError(source) from None
+        except BudgetExceededError:
+            raise BudgetExceededError(source) from None

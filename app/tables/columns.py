@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from app.tables.cells import SPACES, to_numbers
 from app.tables.errors import TableError
 from app.tables.layout import Sheet
-from app.tables.rows import Block, trimmed
+from app.tables.rows import RowBatch, trimmed
 from app.words import quoted
 
 MAX_ROWS = 5_000_000
@@ -19,7 +19,7 @@ MAX_LABELS = 10_000
 
 
 @dataclass(frozen=True)
-class Labels:
+class LabelColumn:
     """A column of text with few different values."""
 
     names: list[str]
@@ -37,7 +37,7 @@ class Columns:
     """NaN where the cell holds no number."""
     missing: NDArray[np.bool_]
     """Whether that is because the value is missing, rather than other text."""
-    labels: list[Labels]
+    labels: list[LabelColumn]
     overlong: list[int]
     """The lines of the rows that have more values than there are columns."""
 
@@ -48,16 +48,16 @@ def scan(sheet: Sheet, numeric: int, labelled: Sequence[int], *, percent: bool =
     known: list[dict[str, int]] = [defaultdict(count().__next__) for _ in labelled]
     ids: list[list[NDArray[np.int32]]] = [[] for _ in labelled]
     width = len(sheet.names)
-    for block in sheet.blocks():
-        block = _regular(block, sheet, numeric, overlong)
-        if (total := total + len(block.lines)) + len(overlong) > MAX_ROWS:
+    for batch in sheet.batches():
+        batch = _regular(batch, sheet, numeric, overlong)
+        if (total := total + len(batch.lines)) + len(overlong) > MAX_ROWS:
             raise TableError(f"The table has over {MAX_ROWS:,} rows. Keep a random sample of them.")
-        values, absent = to_numbers(block.cells[numeric::width], percent=percent)
-        lines.append(_line_numbers(block.lines))
+        values, absent = to_numbers(batch.cells[numeric::width], percent=percent)
+        lines.append(_line_numbers(batch.lines))
         numbers.append(values)
         missing.append(absent)
         for column, seen, parts in zip(labelled, known, ids, strict=True):
-            parts.append(np.fromiter(map(seen.__getitem__, block.cells[column::width]), np.int32))
+            parts.append(np.fromiter(map(seen.__getitem__, batch.cells[column::width]), np.int32))
             if len(seen) > MAX_LABELS:
                 raise TableError(
                     f"The column {quoted(sheet.names[column])} has over {MAX_LABELS:,} different "
@@ -71,20 +71,20 @@ def scan(sheet: Sheet, numeric: int, labelled: Sequence[int], *, percent: bool =
     )
 
 
-def _regular(block: Block, sheet: Sheet, usually_filled: int, overlong: list[int]) -> Block:
+def _regular(batch: RowBatch, sheet: Sheet, usually_filled: int, overlong: list[int]) -> RowBatch:
     """Give rows the header's width, drop blank ones, and move overlong ones to `overlong`."""
     width = len(sheet.names)
-    is_even = block.widths == [width] * len(block.widths)
-    if is_even and all(map(str.strip, block.cells[usually_filled::width])):
-        return block
+    is_even = batch.widths == [width] * len(batch.widths)
+    if is_even and all(map(str.strip, batch.cells[usually_filled::width])):
+        return batch
     lines, rows = [], []
-    for line, row in block.rows():
+    for line, row in batch.rows():
         if "".join(row[width:]).strip(SPACES):
             overlong.append(line)
         elif "".join(row).strip(SPACES):
             lines.append(line)
             rows.append(row[:width] + [""] * (width - len(row)))
-    return Block.of(lines, rows)
+    return RowBatch.of(lines, rows)
 
 
 def _line_numbers(lines: Sequence[int]) -> NDArray[np.int32]:
@@ -93,8 +93,8 @@ def _line_numbers(lines: Sequence[int]) -> NDArray[np.int32]:
     return np.array(lines, np.int32)
 
 
-def _labels(written: dict[str, int], ids: NDArray[np.int32]) -> Labels:
+def _labels(written: dict[str, int], ids: NDArray[np.int32]) -> LabelColumn:
     """Merge the values that differ only in the spaces around them."""
     names: dict[str, int] = {}
     merged = [names.setdefault(name, len(names)) for name in trimmed(written)]
-    return Labels(list(names), np.array(merged, np.int32)[ids])
+    return LabelColumn(list(names), np.array(merged, np.int32)[ids])

@@ -12,7 +12,7 @@ from typing import Self
 from app.files import ENCODINGS, NotTextError, decode_as
 from app.tables.cells import is_missing, to_number
 from app.tables.errors import TableError
-from app.tables.rows import Block, Row, read_blocks, read_rows, trimmed
+from app.tables.rows import Row, RowBatch, read_batches, read_rows, trimmed
 
 __all__ = ["Row", "Sheet", "TableError", "open_sheet"]
 
@@ -48,13 +48,13 @@ class Sheet:
     worksheets: Sequence[str]
     """The names of all the workbook's sheets that could be read."""
 
-    def blocks(self) -> Iterator[Block]:
-        return read_blocks(self._text(), self.separator, self.first_line)
+    def batches(self) -> Iterator[RowBatch]:
+        return read_batches(self._text(), self.separator, self.first_line)
 
     def rows(self) -> Iterator[tuple[int, Row]]:
         """Each row that is not blank, padded to the header's width, with its line's number."""
-        for block in self.blocks():
-            for line, cells in block.rows():
+        for batch in self.batches():
+            for line, cells in batch.rows():
                 if any(row := self._padded(cells)):
                     yield line, row
 
@@ -62,9 +62,9 @@ class Sheet:
         """The rows that begin on these lines, to quote them in a message."""
         found = (
             (line, self._padded(cells))
-            for block in self.blocks()
-            if block.lines[-1] >= min(lines)
-            for line, cells in block.rows()
+            for batch in self.batches()
+            if batch.lines[-1] >= min(lines)
+            for line, cells in batch.rows()
             if line in lines
         )
         return islice(found, len(lines))

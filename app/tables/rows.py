@@ -11,14 +11,14 @@ from app.tables.cells import SPACES
 from app.tables.errors import TableError
 
 MAX_ROW_CHARACTERS = 1_000_000
-_BLOCK_CHARACTERS = 32_000
-"""Small blocks stay in the processor's cache, and give the garbage collector little to do."""
+_BATCH_CHARACTERS = 32_000
+"""Small batches stay in the processor's cache, and give the garbage collector little to do."""
 
 Row = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Block:
+class RowBatch:
     """Some consecutive rows as they were written: untrimmed, of any width, and perhaps blank."""
 
     lines: Sequence[int]
@@ -40,14 +40,14 @@ def trimmed(cells: Iterable[str]) -> Row:
     return tuple([cell.strip(SPACES) for cell in cells])
 
 
-def read_blocks(stream: TextIO, separator: str, line: int) -> Iterator[Block]:
+def read_batches(stream: TextIO, separator: str, line: int) -> Iterator[RowBatch]:
     """All the rows. A stray quote is refused, because it would swallow the rows after it."""
-    while text := stream.read(_BLOCK_CHARACTERS) + stream.readline(MAX_ROW_CHARACTERS + 1):
-        block, line = _split(text, separator, line) or _parse(text, stream, separator, line)
-        yield block
+    while text := stream.read(_BATCH_CHARACTERS) + stream.readline(MAX_ROW_CHARACTERS + 1):
+        batch, line = _split(text, separator, line) or _parse(text, stream, separator, line)
+        yield batch
 
 
-def _split(text: str, separator: str, line: int) -> tuple[Block, int] | None:
+def _split(text: str, separator: str, line: int) -> tuple[RowBatch, int] | None:
     """Equally wide rows without quotes need no parser, and splitting them is twice as quick."""
     if "\r" in text:
         text = text.replace("\r\n", "\n")
@@ -61,16 +61,16 @@ def _split(text: str, separator: str, line: int) -> tuple[Block, int] | None:
     width, over = divmod(len(cells), count)
     if over or "".join(cells[width - 1 :: width]).count("\n") != count:
         return None
-    return Block(range(line, line + count), cells, [width] * count), line + count
+    return RowBatch(range(line, line + count), cells, [width] * count), line + count
 
 
-def _parse(text: str, stream: TextIO, separator: str, line: int) -> tuple[Block, int]:
+def _parse(text: str, stream: TextIO, separator: str, line: int) -> tuple[RowBatch, int]:
     """The rows that begin in `text`, and the next line's number. `stream` has what follows it."""
     lines = io.StringIO(text, newline="").readlines()
     end = line + len(lines)
     rows = _well_formed(lines, separator) if len(text) <= MAX_ROW_CHARACTERS else []
     if len(rows) == len(lines):
-        return Block.of(range(line, end), rows), end
+        return RowBatch.of(range(line, end), rows), end
     # Some row has an odd quote or several lines.
     starts, rows = [], []
     for source, row in read_rows(chain(lines, stream), separator, line):
@@ -80,7 +80,7 @@ def _parse(text: str, stream: TextIO, separator: str, line: int) -> tuple[Block,
         rows.append(row)
         if (line := line + len(source)) >= end:
             break
-    return Block.of(starts, rows), line
+    return RowBatch.of(starts, rows), line
 
 
 def read_rows(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from app.calibration.bad_values import BadValuesError
 from app.calibration.choosing import find_columns, guess_columns
 from app.calibration.outcomes import WhichIsPositiveError
-from app.calibration.sample import Choice, read_sample
+from app.calibration.sample import SampleOptions, read_sample
 from app.tables import columns
 from app.tables.layout import open_sheet
 from app.tables.table import TableError, read_columns, read_table
@@ -59,7 +59,7 @@ def encoded(text):
 def read(text, group=None, **choices):
     sheet = open_sheet(encoded(text))
     found = [name and find_columns(sheet.names, name)[0] for name in ("p", "y", group)]
-    return read_sample(sheet, Choice(found[0], found[1], group=found[2], **choices))
+    return read_sample(sheet, SampleOptions(found[0], found[1], group=found[2], **choices))
 
 
 def with_outcomes(*labels):

@@ -1,4 +1,4 @@
-"""However a file falls into blocks, its rows are those that the csv module finds."""
+"""However a file falls into batches, its rows are those that the csv module finds."""
 
 import csv
 import io
@@ -25,9 +25,9 @@ def test_blocks_hold_the_same_rows_and_lines_as_one_pass(text, size):
     for row in reader:
         expected.append((line, rows.trimmed(row) or ("",)))
         line = reader.line_num + 1
-    with patch.object(rows, "_BLOCK_CHARACTERS", size), suppress(TableError):
-        blocks = rows.read_blocks(io.StringIO(text, newline=""), ",", 1)
-        found = [(line, rows.trimmed(row) or ("",)) for b in blocks for line, row in b.rows()]
+    with patch.object(rows, "_BATCH_CHARACTERS", size), suppress(TableError):
+        batches = rows.read_batches(io.StringIO(text, newline=""), ",", 1)
+        found = [(line, rows.trimmed(row) or ("",)) for b in batches for line, row in b.rows()]
         assert found == expected
 
 

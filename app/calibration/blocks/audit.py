@@ -11,11 +11,11 @@ from app.blocks.base import Action, BlockContext, Fields, Interactive, Reply, Sa
 from app.calibration import limits
 from app.calibration.bad_values import BadValuesError
 from app.calibration.bins import DEFAULT_BINS
-from app.calibration.blocks.predictions import MOST_BINS, chosen_bins
+from app.calibration.blocks.predictions import MAX_SLIDER_BINS, chosen_bins
 from app.calibration.choosing import guess_columns
 from app.calibration.figures.findings import present
 from app.calibration.outcomes import WhichIsPositiveError
-from app.calibration.sample import Choice, open_predictions, read_sample
+from app.calibration.sample import SampleOptions, open_predictions, read_sample
 from app.tables.errors import TableError, WhichWorksheetError
 from app.tables.layout import Sheet, is_workbook
 from app.words import quoted, shortened
@@ -49,7 +49,7 @@ class AuditBlock(Interactive):
         return True
 
     def view(self, saved: Saved, context: BlockContext) -> View:
-        return {"limits": limits, "most": MOST_BINS, "pasted": "", "carried": ()}
+        return {"limits": limits, "most": MAX_SLIDER_BINS, "pasted": "", "carried": ()}
 
     def act(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
         view = {
@@ -94,7 +94,7 @@ def _answer(action: Action, view: dict[str, Any]) -> None:
         fields.position(name, len(sheet.names)) for name in ("probability", "outcome", "group")
     ]
     guessed = guess_columns(sheet.names, rows)
-    choice = Choice(
+    choice = SampleOptions(
         probability=picked[0] - 1 if picked[0] else guessed[0],
         outcome=picked[1] - 1 if picked[1] else guessed[1],
         positive=fields.get("positive")[:200],

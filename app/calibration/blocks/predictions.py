@@ -11,10 +11,10 @@ from app.calibration.inputs import CalibrationError, Floats, predictions
 from app.content.computed import Value
 from app.content.model import Model
 
-MOST_BINS = 20
-MOST_PREDICTIONS = 100_000
+MAX_SLIDER_BINS = 20
+MAX_PREDICTIONS = 100_000
 
-BinCount = Annotated[int, Field(ge=1, le=MOST_BINS)]
+BinCount = Annotated[int, Field(ge=1, le=MAX_SLIDER_BINS)]
 
 
 class Predictions(Model):
@@ -29,14 +29,14 @@ class Predictions(Model):
 
     @model_validator(mode="after")
     def _can_be_scored(self) -> Self:
-        if len(self.pair[0]) > MOST_PREDICTIONS:
-            raise CalibrationError(f"A figure takes at most {MOST_PREDICTIONS:,} predictions.")
+        if len(self.pair[0]) > MAX_PREDICTIONS:
+            raise CalibrationError(f"A figure takes at most {MAX_PREDICTIONS:,} predictions.")
         return self
 
 
 def chosen_bins(fields: Fields, count: int, strategy: Strategy) -> tuple[int, Strategy]:
     """The number and kind of bins that the controls ask for, or else those given."""
     strategies: dict[str, Strategy] = {"width": "width", "count": "count"}
-    return fields.position("bins", MOST_BINS) or count, strategies.get(
+    return fields.position("bins", MAX_SLIDER_BINS) or count, strategies.get(
         fields.get("strategy"), strategy
     )

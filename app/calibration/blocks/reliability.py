@@ -7,7 +7,7 @@ from pydantic import Field
 from app.blocks.base import BlockContext, Fields, View, register
 from app.blocks.figure import Figure, address
 from app.calibration.bins import DEFAULT_BINS, Strategy, reliability
-from app.calibration.blocks.predictions import MOST_BINS, BinCount, Predictions, chosen_bins
+from app.calibration.blocks.predictions import MAX_SLIDER_BINS, BinCount, Predictions, chosen_bins
 from app.calibration.figures.diagram import bin_rows, describe, diagram
 from app.content.phrase import Phrase
 
@@ -40,7 +40,7 @@ class Reliability(Predictions, Figure):
             "labels": [(number, each.label) for number, each in enumerate(sets, 1)],
             "shown": shown,
             "count": count,
-            "most": MOST_BINS,
+            "most": MAX_SLIDER_BINS,
             "strategy": strategy,
             "chart": diagram(bins),
             "description": describe(bins),
