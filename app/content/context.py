@@ -31,6 +31,10 @@ class LessonContext:
     has_guide: bool = False
     images: dict[str, bytes] = field(default_factory=dict)
     """Filled as images are mentioned. Only these are ever served."""
+    files: dict[str, bytes] = field(default_factory=dict)
+    """Every data file and image read so far. A saved copy of the lesson fills this beforehand."""
+    links: set[str] = field(default_factory=set)
+    """The ids of the other lessons that this one links to. It is filled as `files` is."""
     macros: list[str] = field(default_factory=list)
     """Definitions in LaTeX. Filled when the lesson's `macros` are read."""
 
@@ -38,7 +42,18 @@ class LessonContext:
         return replace(self, values=values)
 
     def read(self, name: str) -> bytes:
-        """A file in the lesson's folder."""
+        """The content of a file in the lesson's folder."""
+        if name not in self.files:
+            self.files[name] = self._read_from_disk(name)
+        return self.files[name]
+
+    def link_to(self, lesson_id: str) -> bool:
+        """Record a link to another lesson, or return False if there is no such lesson."""
+        if self.folder and (self.folder.resolve().parent / lesson_id).is_dir():
+            self.links.add(lesson_id)
+        return lesson_id in self.links
+
+    def _read_from_disk(self, name: str) -> bytes:
         if self.folder is None:
             raise ValueError(f"“{name}” cannot be read: there is no lesson folder.")
         try:
@@ -47,6 +62,8 @@ class LessonContext:
                 raise ValueError(f"“{name}” is outside the lesson's folder. Copy the file into it.")
             if not path.is_file():
                 raise ValueError(f"There is no file “{name}” beside the lesson. Check the name.")
+            if _is_image(Path(name)) and not _is_image(path):
+                raise ValueError(f"“{name}” is a link to something that is not an image.")
             if path.stat().st_size > MAX_FILE_BYTES:
                 raise ValueError(f"“{name}” is over {MAX_FILE_BYTES:,} bytes. Make it smaller.")
             return path.read_bytes()
@@ -58,17 +75,19 @@ class LessonContext:
     def image(self, name: str) -> str:
         """Take an image into the lesson, and give its address as seen from a section."""
         name = Path(name).as_posix()
-        if Path(name).suffix.lower() not in IMAGE_TYPES:
+        if not _is_image(Path(name)):
             raise ValueError(f"“{name}” is not an image. Use one of {', '.join(IMAGE_TYPES)}.")
         if name not in self.images:
             content = self.read(name)
-            if self.folder and (self.folder / name).resolve().suffix.lower() not in IMAGE_TYPES:
-                raise ValueError(f"“{name}” is a link to something that is not an image.")
             if len(content) + sum(map(len, self.images.values())) > MAX_IMAGE_BYTES_IN_ALL:
                 raise ValueError(f"The images pass {MAX_IMAGE_BYTES_IN_ALL:,} bytes in all.")
             check_image(name, content)
             self.images[name] = content
         return f"files/{quote(name)}?v={zlib.crc32(self.images[name]):x}"
+
+
+def _is_image(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_TYPES
 
 
 _CURRENT: ContextVar[LessonContext] = ContextVar("lesson_context")

@@ -7,6 +7,7 @@ from pydantic import WithJsonSchema
 
 from app.content.context import lesson_context
 from app.content.errors import TextError
+from app.content.maths import define
 from app.content.model import Problem, Where, read_by, refuse
 
 MAX_LENGTH = 20_000
@@ -14,8 +15,6 @@ MAX_LENGTH = 20_000
 
 def _read_macros(written: Any) -> tuple[str, ...]:
     """Check the definitions, and make them known to all the maths that is read afterwards."""
-    from app.content.maths import define
-
     if not isinstance(written, str | dict):
         raise ValueError(r"Write each macro on its own line, such as R: '\mathbb{R}'.")
     if len(str(written)) > MAX_LENGTH:

@@ -194,7 +194,7 @@ def _link(address: str, place: LessonContext) -> str:
     if target in place.sections:
         return target
     other = re.fullmatch(r"\.\./([\w-]+)/?", address)
-    if other and place.folder and (place.folder.resolve().parent / other[1]).is_dir():
+    if other and place.link_to(other[1]):
         return f"../{other[1]}/"
     otherwise = "Link to a section's id, to ../another-lesson/, or to an https:// address."
     advice = suggest(target, place.sections, otherwise)

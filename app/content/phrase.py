@@ -5,6 +5,7 @@ from typing import Annotated
 from markupsafe import Markup, escape
 from pydantic import AfterValidator
 
+from app.content import maths
 from app.content.computed import fill
 from app.content.context import lesson_context
 from app.content.delimiters import PLACEHOLDER, extract
@@ -39,8 +40,6 @@ def read_phrase(source: str) -> str:
         elif (piece := pieces[int(part)]).kind == "value":
             parts.append(fill(piece.content, lesson_context().values))
         else:
-            from app.content import maths  # Imported on first use, as in prose.py.
-
             html = maths.typeset(piece.content, lesson_context())
             parts.append(_with_maths(linear(html, small_scripts=True), html))
     return join(*parts)

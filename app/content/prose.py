@@ -1,7 +1,4 @@
-"""Fields that hold Markdown or LaTeX.
-
-The engines are imported on first use, since a server with its lessons on the shelf starts without.
-"""
+"""Fields that hold Markdown or LaTeX."""
 
 import re
 from collections.abc import Mapping
@@ -13,6 +10,8 @@ from pydantic import WithJsonSchema
 
 from app.content.computed import MARK, fill
 from app.content.context import LessonContext, lesson_context
+from app.content.markdown import render
+from app.content.maths import typeset
 from app.content.model import not_blank, read_by
 
 MAX_LENGTH = 50_000
@@ -32,8 +31,6 @@ class Rendered:
 
     @classmethod
     def read(cls, source: Any, inline: bool, place: LessonContext | None = None) -> Self:
-        from app.content.markdown import render
-
         if not isinstance(source, str):
             raise ValueError(
                 "Text is expected here. If it holds “: ” or starts with [ or {, put it in "
@@ -57,8 +54,6 @@ class Rendered:
 
 
 def _read_maths(latex: Any) -> Markup:
-    from app.content.maths import typeset
-
     if not isinstance(latex, str):
         raise ValueError("LaTeX is expected here. Put it in 'single quotes'.")
     return typeset(

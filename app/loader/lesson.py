@@ -16,6 +16,7 @@ from app.content.model import Id, Model, Text
 from app.content.phrase import Phrase
 from app.content.prose import Line
 from app.loader.document import Document
+from app.loader.source import LessonSource
 from app.words import plural
 
 MAX_SECTIONS = 500
@@ -81,6 +82,7 @@ class Lesson:
     sections: tuple[Section, ...]
     images: Mapping[str, bytes]
     document: Document
+    source: LessonSource
 
     @cached_property
     def positions(self) -> Mapping[str, int]:

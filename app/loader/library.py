@@ -1,83 +1,143 @@
-"""The lessons that a server offers, kept up with their files."""
+"""The lessons that a server offers, kept up to date with their files."""
 
 import logging
 import threading
-from collections.abc import Callable, Container, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from itertools import islice
 from pathlib import Path
 
 from app.content.errors import LessonError, Located
+from app.loader.copies import CopyStore, GoodCopy
 from app.loader.folders import Signature, lesson_files, lesson_id, signature
 from app.loader.lesson import Lesson
-from app.loader.shelf import Shelf
+from app.loader.load import code_errors, load_lesson, load_source
+from app.plugins import PluginError
 from app.sandbox import Sandbox, SandboxError
 
 MAX_CODE_ERRORS = 10
-"""Each may have cost a run to its time limit, while other lessons wait."""
+"""Each error may have cost a run up to its time limit, while other lessons wait."""
+READS_PER_REFRESH = 3
+"""A lesson takes about 0.1 s to read, so this leaves most of each second for learners."""
 
 log = logging.getLogger("eighty")
 
 
-class Library:
-    """Only a lesson that passes the full check is offered; until then the last good one stays.
+class _State(Enum):
+    """What is known about the version of a lesson that is offered."""
 
-    A lesson that is on the shelf and has not changed is offered at once, and checked again at the
-    first refresh. Where no code can run, or a new lesson finds the sandbox failing or the wasm one
-    still preparing, it is offered on the other checks alone, and its code is checked as soon as it
-    can be.
+    UNREAD = auto()
+    """It passed before this start, and its copy is not read yet. Next: PASSED_EARLIER."""
+    PASSED_EARLIER = auto()
+    """It passed before this start. Its code is run again, in case Python has changed since."""
+    UNCHECKED = auto()
+    """It passed every check but that of its code, because the sandbox could not run any."""
+    PASSED = auto()
+    """It passed the full check in this process."""
+    WITHHELD = auto()
+    """No version is offered. Any other state ends here if the offered version fails a check."""
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """One lesson folder. It is replaced whole, so that a request never sees half of a change."""
+
+    file: Path
+    state: _State = _State.WITHHELD
+    lesson: Lesson | None = None
+    """The version that is offered, unless the state is UNREAD or WITHHELD."""
+    copy: GoodCopy | None = None
+    """The version that is offered while the state is UNREAD."""
+    errors: tuple[Located, ...] = ()
+    """Why the latest save is not the version that is offered."""
+    signature: Signature | None = None
+    """The folder's files when they were last checked. None has them checked at the next refresh."""
+
+
+class Library:
+    """Offers the last version of each lesson that passed the full check.
+
+    A lesson that is new or has changed is checked before the constructor returns. One that is
+    identical to its copy is read when it is first needed, so a restart is quick however many
+    lessons there are. A background thread looks for changes every `interval` seconds.
     """
 
     def __init__(
-        self, folder: Path, sandbox: Sandbox, interval: float = 1.0, shelf: Shelf | None = None
+        self, folder: Path, sandbox: Sandbox, interval: float = 1.0, copies: CopyStore | None = None
     ) -> None:
-        self.lessons: Mapping[str, Lesson] = {}
-        self.errors: Mapping[str, tuple[Located, ...]] = {}
-        """Why the latest save of a lesson is not the one on offer."""
-        self.refreshed = threading.Event()
-        """Set once the watcher has been round."""
         self.listeners: list[Callable[[], None]] = []
         """Called after every refresh, whether or not anything changed."""
+        self.all_read = threading.Event()
+        """Set once `lessons` and `errors` have no lesson left to read."""
         self._folder = folder
         self._sandbox = sandbox
-        self._shelf = shelf
-        self._signatures: dict[str, Signature] = {}
-        self._good: dict[str, Lesson] = {}
-        self._unproved: set[str] = set()
-        """On offer, though their code has not run on this server."""
+        self._copies = copies
+        self._entries: dict[str, _Entry] = {}
         self._sandbox_failures: dict[str, str] = {}
         """Why each lesson's last check was cut off, so that a lasting failure is logged once."""
-        self._lock = threading.Lock()
+        self._refresh_lock = threading.Lock()
+        self._read_lock = threading.Lock()
+        self._next_to_read = threading.Lock()
         self._closed = threading.Event()
-        if shelf:
-            shelf.tidy()
-        self._take_up_all([file for file in lesson_files(folder) if not self._unshelve(file)], ())
+
+        files = lesson_files(folder)
+        if copies:
+            self._restore(copies, files)
+        self._check_changes(files)
+        self._read_ahead(0)
         self._watcher = threading.Thread(target=self._watch, args=(interval,), daemon=True)
         self._watcher.start()
 
-    def close(self) -> None:
-        self._closed.set()
-        self._watcher.join(timeout=2)  # It may be deep in a slow lesson.
+    def get(self, id: str) -> Lesson | None:
+        """The lesson that is offered under this id. No other lesson is read."""
+        if (entry := self._entries.get(id)) and entry.state is _State.UNREAD:
+            self._read_copy(id)
+            entry = self._entries.get(id)
+        return entry.lesson if entry else None
+
+    @property
+    def ids(self) -> list[str]:
+        """The ids of the lessons that are offered, in the catalogue's order. None is read."""
+        entries = self._entries.copy().items()
+        orders = {id: offered.order for id, e in entries if (offered := e.lesson or e.copy)}
+        return sorted(orders, key=lambda id: (orders[id], id))
+
+    def after(self, id: str) -> Lesson | None:
+        """The lesson that follows this one in the catalogue."""
+        ids = self.ids
+        later = ids[ids.index(id) + 1 :] if id in ids else []
+        return next(filter(None, map(self.get, later)), None)
+
+    @property
+    def lessons(self) -> Mapping[str, Lesson]:
+        """All that are offered, in order. Soon after a start, this waits while they are read."""
+        return {id: lesson for id in self.ids if (lesson := self.get(id))}
+
+    @property
+    def lessons_read(self) -> list[Lesson]:
+        """Those read so far. The others have not changed since the server last ran."""
+        return [entry.lesson for entry in self._entries.copy().values() if entry.lesson]
+
+    @property
+    def errors(self) -> Mapping[str, tuple[Located, ...]]:
+        """Why the latest save of a lesson is not the one offered. This waits as `lessons` does."""
+        self._read_ahead(len(self._entries))
+        return {id: entry.errors for id, entry in self._entries.copy().items() if entry.errors}
 
     def refresh(self) -> None:
-        """Take up whatever has changed on disk."""
-        with self._lock:
-            files = lesson_files(self._folder) if self._folder.exists() else []
-            for name in self._signatures.keys() - set(map(lesson_id, files)):
-                # An editor may save by deleting and writing anew; a lesson goes with its folder.
-                if (offered := self.lessons.get(name)) and offered.document.path.parent.is_dir():
-                    files.append(offered.document.path)
-                else:
-                    del self._signatures[name]
-                    self._forget(name)
-                    self._publish(name, None)
-            self._take_up_all(files, can_wait=self.lessons)
-            if self._sandbox.status.state == "ready":
-                for name in self._unproved & self.lessons.keys() - self.errors.keys():
-                    self._prove(self.lessons[name])
+        """Check whatever has changed on disk, then do a little of the work that was put off."""
+        with self._refresh_lock:
+            self._check_changes(self._find_files())
+            self._read_ahead(READS_PER_REFRESH)
+            self._check_offered_code()
         for listener in self.listeners:
             listener()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._watcher.join(timeout=2)  # It may be in the middle of a slow lesson.
 
     def _watch(self, interval: float) -> None:
         while not self._closed.wait(interval):
@@ -85,133 +145,190 @@ class Library:
                 self.refresh()
             except Exception:
                 log.exception("The lessons could not be reloaded; trying again.")
-            self.refreshed.set()
 
-    def _unshelve(self, file: Path) -> bool:
-        """Offer the version on the shelf, and say whether it is the latest."""
-        if not (found := self._shelf and self._shelf.take(file)):
-            return False
-        lesson, files = found
-        self._good[lesson.id] = lesson
-        self._signatures[lesson.id] = frozenset()
-        self._unproved.add(lesson.id)
-        self._publish(lesson.id, lesson)
-        return files == signature(file.parent)
+    # Reading the copies. Requests do this too, and it is the only change that they make.
 
-    def _take_up_all(self, files: Iterable[Path], can_wait: Container[str]) -> None:
-        changed = {}
+    def _restore(self, copies: CopyStore, files: Iterable[Path]) -> None:
+        copies.remove_unused()
         for file in files:
-            name, now = lesson_id(file), signature(file.parent)
-            if now != self._signatures.get(name):
-                changed[name], self._signatures[name] = file, now
-                self._sandbox.start()
-        patience = [name in can_wait for name in changed]
-        # One lesson's code runs in the sandbox while the next lesson is read.
-        with ThreadPoolExecutor(1) as prover:
-            list(prover.map(self._take_up, changed, map(_read, changed.values()), patience))
+            if copy := copies.load(file):
+                now = signature(file.parent)  # Taken first, so that no later save is missed.
+                checked = now if copy.source.matches_disk() else None
+                entry = _Entry(file, _State.UNREAD, copy=copy, signature=checked)
+                self._entries[lesson_id(file)] = entry
 
-    def _take_up(self, name: str, lesson: Lesson | LessonError, patient: bool) -> None:
-        offered = self.lessons.get(name)
-        if isinstance(lesson, LessonError):
-            self._publish(name, offered, lesson.errors)
-        elif offered and offered.version == lesson.version and name not in self._unproved:
-            self._shelve(lesson)
-            self._publish(name, offered)
-        elif (state := self._settled_state(patient)) == "ready":
-            self._prove(lesson)
-        elif state == "preparing" and name in self._good:
-            self._signatures[name] = frozenset()  # The next refresh waits for the sandbox.
-        else:
-            self._unproved.add(name)
-            self._publish(name, lesson)
+    def _read_ahead(self, most: int) -> None:
+        unread = self._ids_in(_State.UNREAD)
+        for id in unread[:most]:
+            self._read_copy(id)
+        if len(unread) <= most:
+            self.all_read.set()
 
-    def _settled_state(self, patient: bool) -> str:
-        """The native sandbox is ready in a moment. The wasm one may have a download before it."""
+    def _read_copy(self, id: str) -> None:
+        with self._turn_to_read():
+            entry = self._entries.get(id)
+            if not entry or not entry.copy:
+                return  # Another thread came first.
+            try:
+                with _reporting_bugs(entry.file):
+                    lesson = load_source(entry.copy.source)
+            except LessonError as error:  # A newer Eighty may refuse what an older one accepted.
+                self._withdraw(id, error.errors)
+            else:
+                self._update(id, _State.PASSED_EARLIER, lesson)
+
+    @contextmanager
+    def _turn_to_read(self) -> Iterator[None]:
+        """One lesson is read at a time, since pydantic builds each model when it is first used.
+
+        The second lock stops a thread that reads many lessons from taking every turn.
+        """
+        with self._next_to_read:
+            self._read_lock.acquire()
+        try:
+            yield
+        finally:
+            self._read_lock.release()
+
+    # Checking the files.
+
+    def _find_files(self) -> list[Path]:
+        """List the lessons' files, and forget each lesson whose folder has gone."""
+        files = lesson_files(self._folder) if self._folder.exists() else []
+        for id in self._entries.keys() - set(map(lesson_id, files)):
+            entry = self._entries[id]
+            if entry.state is not _State.WITHHELD and entry.file.parent.is_dir():
+                files.append(entry.file)  # An editor may save by deleting and then writing.
+            else:
+                with self._turn_to_read():
+                    self._withdraw(id, ())
+                    del self._entries[id]
+        return files
+
+    def _check_changes(self, files: Iterable[Path]) -> None:
+        for file in files:
+            id, now = lesson_id(file), signature(file.parent)
+            if id in self._entries and self._entries[id].signature == now:
+                continue
+            self.get(id)  # The new version is compared with the one that is offered.
+            entry = self._entries.get(id, _Entry(file))
+            self._entries[id] = replace(entry, file=file, signature=now)
+            self._check_file(id)
+
+    def _check_file(self, id: str) -> None:
+        entry = self._entries[id]
+        try:
+            with self._turn_to_read(), _reporting_bugs(entry.file):
+                lesson = load_lesson(entry.file)
+        except LessonError as error:
+            self._update(id, entry.state, entry.lesson, error.errors)
+            return
+        if entry.lesson and entry.lesson.version == lesson.version:
+            self._update(id, entry.state, entry.lesson)
+            if self._copies and entry.state is not _State.UNCHECKED:
+                self._copies.save(lesson)  # The bytes may still differ, as line ends do.
+        elif (sandbox_state := self._wait_for_sandbox()) == "ready":
+            self._check_code(lesson)
+        elif sandbox_state == "preparing":
+            self._put_off(lesson)
+        else:  # No code will ever run on this server, so the edit cannot wait for it.
+            self._update(id, _State.UNCHECKED, lesson)
+
+    def _wait_for_sandbox(self) -> str:
+        """The native sandbox is ready in a moment. The wasm one may need a download first."""
         while (status := self._sandbox.status).state == "preparing":
-            if (status.backend == "wasm" and not patient) or self._closed.wait(0.005):
+            if status.backend == "wasm" or self._closed.wait(0.005):
                 break
         return status.state
 
-    def _prove(self, lesson: Lesson) -> None:
-        from app.loader.load import code_errors
-
-        try:
-            errors = tuple(islice(code_errors(lesson, self._sandbox), MAX_CODE_ERRORS))
-        except SandboxError as error:
-            self._prove_later(lesson, str(error))
+    def _check_offered_code(self) -> None:
+        """Run the code of lessons that are offered although this process has not run it."""
+        if self._sandbox.status.state != "ready":
             return
-        except Exception as error:
-            errors = _own_fault(lesson.document.path, error)
-        if len(errors) == MAX_CODE_ERRORS:
-            message = (
-                f"The check stopped after {len(errors)} errors. “eighty check” lists them all."
-            )
-            errors += (replace(max(errors), message=message),)
-        self._sandbox_failures.pop(lesson.id, None)
-        self._unproved.discard(lesson.id)
-        if not errors:
-            self._good[lesson.id] = lesson
-            self._shelve(lesson)
-        elif self._good.get(lesson.id, lesson).version == lesson.version:
-            self._forget(lesson.id)
-        self._publish(lesson.id, self._good.get(lesson.id), errors)
+        # A second check is not urgent, and one at a time leaves the sandbox free for learners.
+        again = self._ids_in(_State.PASSED_EARLIER)[:1] if self.all_read.is_set() else []
+        for id in self._ids_in(_State.UNCHECKED) + again:
+            if lesson := self._entries[id].lesson:
+                self._check_code(lesson)
 
-    def _prove_later(self, lesson: Lesson, reason: str) -> None:
-        """A failure of the sandbox says nothing about the lesson. Each refresh tries again."""
-        if self._sandbox_failures.get(lesson.id) != reason:
-            self._sandbox_failures[lesson.id] = reason
-            log.warning("Lesson %s could not be checked, and will be again: %s", lesson.id, reason)
-        if self._good.get(lesson.id, lesson).version == lesson.version:
-            self._unproved.add(lesson.id)
-            self._publish(lesson.id, lesson)
+    def _check_code(self, lesson: Lesson) -> None:
+        id, entry = lesson.id, self._entries[lesson.id]
+        try:
+            with _reporting_bugs(entry.file):
+                _run_code(lesson, self._sandbox)
+        except SandboxError as error:  # This says nothing about the lesson.
+            if self._sandbox_failures.get(id) != str(error):
+                log.warning("Lesson %s could not be checked, and will be again: %s", id, error)
+            self._sandbox_failures[id] = str(error)
+            self._put_off(lesson)
+            return
+        except LessonError as error:
+            if lesson is entry.lesson or entry.state is _State.UNCHECKED:
+                self._withdraw(id, error.errors)
+            else:
+                self._update(id, entry.state, entry.lesson, error.errors)
         else:
-            self._signatures[lesson.id] = frozenset()
+            if self._copies and (lesson is not entry.lesson or entry.state is _State.UNCHECKED):
+                self._copies.save(lesson)
+            self._update(id, _State.PASSED, lesson)
+        self._sandbox_failures.pop(id, None)
 
-    def _shelve(self, lesson: Lesson) -> None:
-        if self._shelf:
-            self._shelf.put(lesson, self._signatures[lesson.id])
+    def _put_off(self, lesson: Lesson) -> None:
+        """The code cannot be run just now. An edit waits if there is a good version to offer."""
+        entry = self._entries[lesson.id]
+        if entry.state in (_State.WITHHELD, _State.UNCHECKED):
+            self._update(lesson.id, _State.UNCHECKED, lesson)
+        elif lesson is not entry.lesson:
+            self._entries[lesson.id] = replace(entry, signature=None)
 
-    def _forget(self, name: str) -> None:
-        if (lesson := self._good.pop(name, None)) and self._shelf:
-            self._shelf.remove(lesson)
+    # The entries.
 
-    def _publish(self, name: str, lesson: Lesson | None, errors: tuple[Located, ...] = ()) -> None:
-        """Replace the mappings whole, so that a request never sees one half changed."""
+    def _ids_in(self, state: _State) -> list[str]:
+        """Leaves out a lesson whose latest save has errors, so that those stay on show."""
+        return [id for id, e in self._entries.copy().items() if e.state is state and not e.errors]
+
+    def _withdraw(self, id: str, errors: tuple[Located, ...]) -> None:
+        if self._copies and self._entries[id].state is not _State.UNCHECKED:
+            self._copies.remove(self._entries[id].file)
+        self._update(id, _State.WITHHELD, None, errors)
+
+    def _update(
+        self, id: str, state: _State, lesson: Lesson | None, errors: tuple[Located, ...] = ()
+    ) -> None:
+        before = self._entries[id]
+        self._entries[id] = replace(before, state=state, lesson=lesson, copy=None, errors=errors)
         if errors:
             effect = "learners keep the last good version" if lesson else "it is not offered"
-            log.error("Lesson %s has errors, so %s:\n%s", name, effect, LessonError(errors))
-        if before := self.lessons.get(name):
-            _log_losses(before, lesson)
-        lessons = [other for other in self.lessons.values() if other.id != name]
-        lessons += [lesson] if lesson else []
-        self.lessons = {one.id: one for one in sorted(lessons, key=lambda x: (x.order, x.id))}
-        self.errors = {id: found for id, found in {**self.errors, name: errors}.items() if found}
+            log.error("Lesson %s has errors, so %s:\n%s", id, effect, LessonError(errors))
+        if before.state is not _State.WITHHELD and not lesson:
+            log.warning("Lesson %s is no longer offered. Learners' records of it are kept.", id)
+        if before.lesson and lesson and (lost := _lost_parts(before.lesson, lesson)):
+            log.warning("Lesson %s no longer has: %s.", id, ", ".join(lost))
 
 
-def _read(file: Path) -> Lesson | LessonError:
-    from app.loader.load import load_lesson  # A start from the shelf does not wait for YAML.
-
-    try:
-        return load_lesson(file)
-    except LessonError as error:
-        return error
-    except Exception as error:
-        return LessonError(_own_fault(file, error))
+def _lost_parts(before: Lesson, after: Lesson) -> list[str]:
+    """A file that is cut short may still pass the check, so the log says what it has lost."""
+    questions = [f"question {id}" for id in before.graded if id not in after.graded]
+    return questions + [f"section {id}" for id in before.positions if id not in after.positions]
 
 
-def _own_fault(file: Path, error: Exception) -> tuple[Located, ...]:
+def _run_code(lesson: Lesson, sandbox: Sandbox) -> None:
+    errors = list(islice(code_errors(lesson, sandbox), MAX_CODE_ERRORS))
+    if len(errors) == MAX_CODE_ERRORS:
+        message = f"The check stopped after {len(errors)} errors. “eighty check” lists them all."
+        errors.append(replace(max(errors), message=message))
+    if errors:
+        raise LessonError(errors)
+
+
+@contextmanager
+def _reporting_bugs(file: Path) -> Iterator[None]:
     """A bug in Eighty that one lesson runs into must not take down the other lessons."""
-    log.error("%s could not be checked.", file, exc_info=error)
-    message = f"Eighty failed on this lesson, with {error!r}. This is a bug: please report it."
-    return (Located(file, 1, 1, message),)
-
-
-def _log_losses(before: Lesson, after: Lesson | None) -> None:
-    """A file that is cut short may still pass the check, so say what learners no longer get."""
-    if after is None:
-        log.warning("Lesson %s is no longer offered. Learners' records of it are kept.", before.id)
-        return
-    lost = [f"question {id}" for id in before.graded if id not in after.graded]
-    lost += [f"section {id}" for id in before.positions if id not in after.positions]
-    if lost:
-        log.warning("Lesson %s no longer has: %s.", before.id, ", ".join(lost))
+    try:
+        yield
+    except (LessonError, PluginError, SandboxError):
+        raise
+    except Exception as error:
+        log.exception("%s could not be checked.", file)
+        message = f"Eighty failed on this lesson, with {error!r}. This is a bug: please report it."
+        raise LessonError([Located(file, 1, 1, message)]) from error

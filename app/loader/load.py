@@ -1,4 +1,4 @@
-"""Read a lesson, and prove it."""
+"""Reads a lesson and checks it."""
 
 import hashlib
 import re
@@ -24,6 +24,7 @@ from app.loader.echoes import without_echoes
 from app.loader.folders import FILE_NAME, lesson_id
 from app.loader.lesson import Lesson, LessonFile
 from app.loader.messages import ID_RULE, explain, problem_from
+from app.loader.source import LessonSource, read_yaml
 from app.loader.yaml import read_document
 from app.sandbox import Sandbox
 from app.tables.table import read_columns
@@ -34,10 +35,16 @@ MAX_VALUES = 1000
 
 def load_lesson(path: Path, sandbox: Sandbox | None = None) -> Lesson:
     """Raise `LessonError` with all that is wrong. Given a sandbox, run the lesson's code too."""
-    document = read_document(path / FILE_NAME if path.is_dir() else path)
+    file = path / FILE_NAME if path.is_dir() else path
+    return load_source(LessonSource(file, read_yaml(file)), sandbox)
+
+
+def load_source(source: LessonSource, sandbox: Sandbox | None = None) -> Lesson:
+    """Like `load_lesson`, but the lesson's folder is used only for what the source lacks."""
+    document = read_document(source)
     try:
         with work_budget(MAX_NUMBERS):
-            return _build(document, sandbox)
+            return _build(source, document, sandbox)
     except BudgetExceededError as error:
         message = (
             f"By this point the expressions have worked on over {MAX_NUMBERS:,} numbers in all. "
@@ -56,7 +63,7 @@ def _places_of(parts: tuple[Any, ...], data: dict[str, Any]) -> Iterator[Where]:
             yield where
 
 
-def _build(document: Document, sandbox: Sandbox | None) -> Lesson:
+def _build(source: LessonSource, document: Document, sandbox: Sandbox | None) -> Lesson:
     data, name = document.data, lesson_id(document.path)
     if not isinstance(data, dict):
         raise LessonError([document.at(0, 0, "A lesson starts with “title:” and “sections:”.")])
@@ -64,7 +71,14 @@ def _build(document: Document, sandbox: Sandbox | None) -> Lesson:
     digest = hashlib.sha256(document.text.encode())
     values: dict[str, Any] = {}
     section_ids = {str(section.get("id")) for _, section in _sections(data)}
-    place = LessonContext(document.path.parent, section_ids, values, "guide" in data)
+    place = LessonContext(
+        folder=source.path.parent,
+        sections=section_ids,
+        values=values,
+        has_guide="guide" in data,
+        files=dict(source.files),
+        links=set(source.links),
+    )
     problems = [*_read_data(data, place, values, digest), *_compute_values(data, values)]
     problems += _repeated_ids(document, _sections(data), "section")
     problems += _repeated_ids(document, _blocks(data), "block")
@@ -91,6 +105,7 @@ def _build(document: Document, sandbox: Sandbox | None) -> Lesson:
         sections=written.sections,
         images=place.images,
         document=document,
+        source=replace(source, files=place.files, links=frozenset(place.links)),
     )
     if sandbox:
         problems += _code_problems(lesson, sandbox)

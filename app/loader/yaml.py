@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, events
@@ -15,8 +14,8 @@ from app.content.model import Where
 from app.files import NotTextError, decode
 from app.loader.document import Document, Span
 from app.loader.fields import CODE_KEYS, known_keys
-from app.loader.folders import FILE_NAME, is_misnamed
 from app.loader.scalars import Scalar
+from app.loader.source import MAX_BYTES, LessonSource
 from app.loader.syntax import (
     ENDS_A_KEY,
     MISSING_DASH,
@@ -29,7 +28,6 @@ from app.loader.syntax import (
 )
 from app.words import quoted
 
-MAX_BYTES = 1_000_000
 MAX_DEPTH = 30
 MAX_PARTS = 50_000
 """Keys, values, lists and mappings, counting an alias as all that it stands for."""
@@ -39,26 +37,14 @@ _TRIPS_THE_PARSER = re.compile(r"^%YAML.*|\\U(?!000|0010)[0-9a-fA-F]{8}", re.MUL
 _COLON = re.compile(r"\s*:")
 
 
-def read_document(path: Path) -> Document:
-    document = Document(path, _read_text(path))
+def read_document(source: LessonSource) -> Document:
+    try:
+        text = re.sub(r"\r\n?", "\n", decode(source.yaml))
+    except NotTextError as error:
+        raise LessonError([Located(source.path, 1, 1, str(error))]) from None
+    document = Document(source.path, text)
     _Builder(document).build()
     return document
-
-
-def _read_text(path: Path) -> str:
-    try:
-        if is_misnamed(path):
-            raise NotTextError(f"Rename this file to {FILE_NAME}. Eighty serves only that name.")
-        if not path.is_file():
-            raise NotTextError("There is no such file.")
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise NotTextError(f"A lesson may be at most {MAX_BYTES:,} bytes. Split it in two.")
-        return re.sub(r"\r\n?", "\n", decode(content))
-    except (OSError, NotTextError) as error:
-        message = f"It cannot be read: {error.strerror}." if isinstance(error, OSError) else error
-        raise LessonError([Located(path, 1, 1, str(message))]) from None
 
 
 class _Builder:

@@ -8,8 +8,8 @@ from flask.typing import ResponseReturnValue
 from app.db.models import RecordsError
 from app.db.store import Records
 from app.files import TEMPLATES
+from app.loader.copies import CopyStore, default_copy_store
 from app.loader.library import Library
-from app.loader.shelf import Shelf, open_shelf
 from app.sandbox import Sandbox
 from app.settings import Settings, SettingsError
 from app.web import assets, bodies, errors, guards, identity, teach, templating
@@ -25,19 +25,19 @@ def create_app(
     settings: Settings | None = None,
     preview_token: str = "",
     sandbox: Sandbox | None = None,
-    shelf: Shelf | None = None,
+    copies: CopyStore | None = None,
 ) -> Flask:
     """A complete app, configured from EIGHTY_* unless given settings. May raise `SettingsError`.
 
     With a `preview_token`, this is an author's own server, which shows keys and errors.
     """
     if settings is None:
-        settings, shelf = Settings.load(), shelf or open_shelf()
+        settings, copies = Settings.load(), copies or default_copy_store()
     if not settings.lessons.is_dir():
         raise SettingsError(f"There is no folder of lessons at {settings.lessons}.")
     records = Records(settings)
     sandbox = sandbox or Sandbox(settings.sandbox)
-    library = Library(settings.lessons, sandbox, 0.1 if preview_token else 1, shelf)
+    library = Library(settings.lessons, sandbox, 0.1 if preview_token else 1, copies)
     track_lessons(library, records)
 
     app = Flask("eighty", template_folder=TEMPLATES, static_folder=None, root_path=str(TEMPLATES))

@@ -14,8 +14,8 @@ from contextlib import closing, contextmanager, suppress
 from multiprocessing.process import BaseProcess
 from wsgiref.types import WSGIApplication
 
+from app.loader.copies import default_copy_store
 from app.loader.library import Library
-from app.loader.shelf import open_shelf
 from app.sandbox import MAX_RUNS
 from app.settings import Settings, SettingsError
 from app.web.factory import create_app
@@ -63,7 +63,9 @@ def run(
 
 def _work(settings: Settings, preview_token: str, greeting: str = "") -> None:
     with suppress(KeyboardInterrupt):
-        app = create_app(settings, preview_token, shelf=None if preview_token else open_shelf())
+        app = create_app(
+            settings, preview_token, copies=None if preview_token else default_copy_store()
+        )
         with closing(app.extensions["services"]) as services:
             threading.Thread(target=_freeze, args=[services.library], daemon=True).start()
             run(TakingTurns(app), settings, greeting)
@@ -91,7 +93,7 @@ def _start_worker(settings: Settings, preview_token: str) -> BaseProcess:
 
 def _freeze(library: Library) -> None:
     """What is loaded at the start stays. Searching it for garbage would pause every request."""
-    library.refreshed.wait()
+    library.all_read.wait()
     gc.collect()
     gc.freeze()
 

@@ -1,6 +1,5 @@
 """Titles and labels take maths and computed values, and are otherwise shown as typed."""
 
-import pickle
 import re
 
 import pytest
@@ -29,7 +28,7 @@ def test_a_title_is_not_markdown(title_of, title):
 
 
 def test_a_title_is_plain_text_until_it_is_typeset(title_of):
-    title = pickle.loads(pickle.dumps(title_of(r"<b> $\sigma^2 / n_1$ at {= n } \$")))
+    title = title_of(r"<b> $\sigma^2 / n_1$ at {= n } \$")
     assert title == "<b> σ²/n₁ at -2 $"
     assert typeset(title).startswith("&lt;b&gt; <math>")
     assert typeset(join("<", title, "!")) == f"&lt;{typeset(title)}!"

@@ -4,7 +4,7 @@ import pytest
 
 from app.content.errors import LessonError
 from app.loader.load import load_lesson
-from app.loader.yaml import MAX_BYTES
+from app.loader.source import MAX_BYTES
 from tests.lessons import lesson_with
 
 CHOICE = "- type: choice\n  id: q\n  prompt: Well?\n  options: [a, b]\n"
