@@ -316,7 +316,8 @@ def _run_code(lesson: Lesson, sandbox: Sandbox) -> None:
     errors = list(islice(code_errors(lesson, sandbox), MAX_CODE_ERRORS))
     if len(errors) == MAX_CODE_ERRORS:
         message = f"The check stopped after {len(errors)} errors. “eighty check” lists them all."
-        errors.append(replace(max(errors), message=message))
+        last = max(errors)
+        errors.append(replace(last, column=last.column + 1, message=message))  # It sorts last.
     if errors:
         raise LessonError(errors)
 
