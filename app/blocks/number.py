@@ -105,7 +105,7 @@ class Number(Question):
         """Drawn values differ between learners, so the heading leaves them out."""
         if self.title or not self.draw:
             return super().heading
-        return Rendered.read(MARK.sub("…", self.prompt.source), False, self.prompt.place).text
+        return Rendered.read(MARK.sub("…", self.prompt.source), False, self.prompt.context).text
 
     @property
     def starts_alike(self) -> bool:

@@ -18,7 +18,7 @@ def command(paths: tuple[Path, ...]) -> None:
 
     try:
         settings = Settings.load()
-        with Sandbox(settings.sandbox) as sandbox:  # It prepares while the rest is imported.
+        with Sandbox(settings.sandbox) as sandbox:  # It starts up while the loader is imported.
             from app.loader.check import check_lessons
 
             failed = False

@@ -1,1 +1,1 @@
-"""What lessons are made of: located errors, the base model, Markdown and maths."""
+"""The types of a lesson's fields: Markdown, maths and computed values, with their errors."""

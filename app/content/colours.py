@@ -1,4 +1,4 @@
-"""Refuses a colour's name that a browser would ignore."""
+"""Checks colour names in maths, because a browser ignores one that it does not know."""
 
 from app.words import suggest
 

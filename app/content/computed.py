@@ -22,11 +22,11 @@ _SCHEMA = WithJsonSchema({"type": ["string", "number", "boolean", "array"]})
 
 
 class Quoted(str):
-    """Text that stood in quotes in the YAML."""
+    """Text that was written in quotes in the YAML."""
 
 
 def _is_word(text: str) -> bool:
-    """Unlike 'mean(x)', which is quoted only for YAML's sake."""
+    """Whether quoted text is a string, like 'cat', and not an expression, like 'mean(x)'."""
     return re.fullmatch(r"[^\W\d][\w -]*", text) is not None and " - " not in text
 
 
@@ -83,7 +83,7 @@ ValueName = Annotated[str, AfterValidator(_value_name)]
 
 
 def fill(mark: str, values: Mapping[str, Any]) -> str:
-    """The text for what stands inside one `{= ... }`."""
+    """Evaluate the inside of one `{= ... }` mark, and format the result as text."""
     source, form = match.groups() if (match := _FORMAT.fullmatch(mark)) else (mark, "")
     try:
         if re.search(r":[^\]'\"]*$", source):

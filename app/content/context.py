@@ -1,4 +1,4 @@
-"""What a piece of a lesson may refer to while it is being read."""
+"""The files, values and sections that a lesson's fields can refer to while it is being read."""
 
 import zlib
 from collections.abc import Collection, Iterator, Mapping
@@ -30,13 +30,13 @@ class LessonContext:
     values: Mapping[str, Any] = field(default_factory=dict)
     has_guide: bool = False
     images: dict[str, bytes] = field(default_factory=dict)
-    """Filled as images are mentioned. Only these are ever served."""
+    """The images that the lesson has mentioned so far. No other file is ever served."""
     files: dict[str, bytes] = field(default_factory=dict)
     """Every data file and image read so far. A saved copy of the lesson fills this beforehand."""
     links: set[str] = field(default_factory=set)
     """The ids of the other lessons that this one links to. It is filled as `files` is."""
     macros: list[str] = field(default_factory=list)
-    """Definitions in LaTeX. Filled when the lesson's `macros` are read."""
+    """The lesson's LaTeX definitions, once its `macros` field has been read."""
 
     def given(self, values: Mapping[str, Any]) -> "LessonContext":
         return replace(self, values=values)
@@ -73,14 +73,14 @@ class LessonContext:
             raise ValueError(f"“{name}” is a link that leads back to itself.") from None
 
     def image(self, name: str) -> str:
-        """Take an image into the lesson, and give its address as seen from a section."""
+        """Add an image to the lesson, and return its address relative to a section's page."""
         name = Path(name).as_posix()
         if not _is_image(Path(name)):
             raise ValueError(f"“{name}” is not an image. Use one of {', '.join(IMAGE_TYPES)}.")
         if name not in self.images:
             content = self.read(name)
             if len(content) + sum(map(len, self.images.values())) > MAX_IMAGE_BYTES_IN_ALL:
-                raise ValueError(f"The images pass {MAX_IMAGE_BYTES_IN_ALL:,} bytes in all.")
+                raise ValueError(f"The images are over {MAX_IMAGE_BYTES_IN_ALL:,} bytes in all.")
             check_image(name, content)
             self.images[name] = content
         return f"files/{quote(name)}?v={zlib.crc32(self.images[name]):x}"
@@ -94,12 +94,13 @@ _CURRENT: ContextVar[LessonContext] = ContextVar("lesson_context")
 
 
 def lesson_context() -> LessonContext:
+    """The context of the lesson that is being read. Validators get it here, however nested."""
     return _CURRENT.get(LessonContext())
 
 
 @contextmanager
-def within(place: LessonContext) -> Iterator[None]:
-    token = _CURRENT.set(place)
+def within(context: LessonContext) -> Iterator[None]:
+    token = _CURRENT.set(context)
     try:
         yield
     finally:

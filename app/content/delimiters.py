@@ -70,10 +70,12 @@ _UNOPENED = re.compile(r"(?:\\[a-zA-Z]+|\w[_^]\w|\})\)?\Z")
 
 @dataclass(frozen=True)
 class Piece:
+    """A formula or a computed value that was taken out of a text."""
+
     kind: Literal["inline", "display", "value"]
     content: str
     source: str
-    """As the author wrote it, with its delimiters."""
+    """The piece as the author wrote it, with its delimiters."""
 
 
 def extract(text: str, code: Sequence[range] = ()) -> tuple[str, list[Piece]]:
@@ -166,7 +168,7 @@ def _without_quote_marks(latex: str, text: str, at: int) -> str:
 
 
 def _refuse_near_miss(text: str, at: int) -> None:
-    """What was meant as maths or as a value must not be shown as raw text."""
+    """Refuse mistyped maths or a mistyped value, which would otherwise show as raw text."""
     for pattern, advice in _NEAR_MISSES.items():
         if found := pattern.match(text, at):
             raise TextError(advice, found[0], _line(text, at))

@@ -7,15 +7,17 @@ from pathlib import Path
 
 @dataclass(frozen=True, order=True)
 class Located:
+    """An error with its position. Lines and columns count from 1."""
+
     file: Path
     line: int
     column: int
     message: str
     source: str = ""
-    """The line itself."""
+    """The text of that line."""
 
     def __str__(self) -> str:
-        """One line, which cannot send commands to a terminal."""
+        """Return one line, with control characters escaped so that a terminal ignores them."""
         text = f"{self.file}:{self.line}:{self.column}: {' '.join(self.message.split())}"
         return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
@@ -29,7 +31,7 @@ class LessonError(Exception):
 
 
 class TextError(ValueError):
-    """A fault inside a longer text. `quote`, or `line` counted from 1, finds it in the file."""
+    """An error inside a longer text. `quote`, or `line` counted from 1, finds it in the file."""
 
     def __init__(self, message: str, quote: str = "", line: int = 0) -> None:
         super().__init__(message)

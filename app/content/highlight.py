@@ -1,4 +1,4 @@
-"""Code, coloured."""
+"""Syntax highlighting."""
 
 from functools import lru_cache
 
@@ -11,7 +11,7 @@ from pygments.util import ClassNotFound
 
 @lru_cache(maxsize=512)
 def highlight(code: str, language: str = "python") -> Markup:
-    """Code as HTML with Pygments' class names, to stand inside `<code>`."""
+    """Return the HTML to put inside `<code>`, marked with Pygments' class names."""
     try:
         lexer = get_lexer_by_name(language, stripnl=False, ensurenl=False)
     except ClassNotFound:

@@ -1,4 +1,4 @@
-"""Notices an image file that a browser could not show."""
+"""Checks that a browser will be able to show an image file."""
 
 import struct
 import zlib
@@ -34,8 +34,8 @@ def _png_is_whole(content: bytes) -> bool:
     while start + 12 <= len(content):
         length, kind = struct.unpack_from(">I4s", content, start)
         end = start + 8 + length
-        is_sound = zlib.crc32(content[start + 4 : end]).to_bytes(4) == content[end : end + 4]
-        if not is_sound and kind[:1].isupper():  # Browsers skip a damaged chunk of metadata.
+        is_intact = zlib.crc32(content[start + 4 : end]).to_bytes(4) == content[end : end + 4]
+        if not is_intact and kind[:1].isupper():  # Browsers skip a damaged chunk of metadata.
             return False
         if kind == b"IEND":
             return True

@@ -19,17 +19,17 @@ def _read_macros(written: Any) -> tuple[str, ...]:
         raise ValueError(r"Write each macro on its own line, such as R: '\mathbb{R}'.")
     if len(str(written)) > MAX_LENGTH:
         raise ValueError(f"The macros may be at most {MAX_LENGTH:,} characters. Remove some.")
-    place, problems = lesson_context(), []
+    context, problems = lesson_context(), []
     for name, latex in written.items() if isinstance(written, dict) else [(None, written)]:
         where: Where = () if name is None else (name,)
         try:
-            define(latex if name is None else _definition(name, latex), place)
+            define(latex if name is None else _definition(name, latex), context)
         except TextError as error:
             problems.append(Problem(where, str(error), error.quote))
         except ValueError as error:
             problems.append(Problem(where, f"In the macros: {error}"))
     refuse(problems)
-    return tuple(place.macros)
+    return tuple(context.macros)
 
 
 def _definition(name: str, latex: Any) -> str:

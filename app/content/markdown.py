@@ -22,15 +22,15 @@ from app.content.maths import needs_display, typeset
 from app.content.model import Problem, refuse
 from app.words import suggest
 
-_FITS_A_PHONE = 20  # Characters. A longer formula in a line may have to scroll.
+_FITS_A_PHONE = 20  # An inline formula with more characters than this may have to scroll.
 _BEFORE_A_PRODUCT = re.compile(rf"[a-zA-Z\dα-ωΑ-Ω)\]{CLOSE}]")
 _PART_OF_A_WORD = re.compile(r"\*\*[^\W\d]+\*\*|\*[^\W\d]+\*[.,:;!?)]*(?!\S)")  # As in suppl*ies*.
 _OPENING = re.compile(r"[(\[“‘]{1,2}\Z")
 _CLOSING = re.compile(r"[-.,:;!?)\]”’]{1,2}")
 
 
-def render(source: str, inline: bool, place: LessonContext) -> tuple[Markup, str]:
-    """The text as HTML, and without markup."""
+def render(source: str, inline: bool, context: LessonContext) -> tuple[Markup, str]:
+    """Return the text as HTML and as plain text."""
     markdown = _markdown()
     source = source.strip() if inline else re.sub(r"\r\n?", "\n", source)
     text, pieces = extract(source, () if inline else _code_blocks(source))
@@ -42,7 +42,7 @@ def render(source: str, inline: bool, place: LessonContext) -> tuple[Markup, str
     for block in tokens:
         for token in _walk([block]):
             try:
-                _resolve(token, pieces, place)
+                _resolve(token, pieces, context)
             except TextError as error:
                 line = numbers[block.map[0]] if block.map else 1
                 problems.append(Problem((), str(error), error.quote, line))
@@ -85,7 +85,7 @@ def _read_emphasis(state: StateInline, silent: bool) -> bool:
 
 
 def _code_blocks(source: str) -> list[range]:
-    """Where the code blocks are, since a $ means nothing in them."""
+    """Find the code blocks, because a $ does not start maths inside one."""
     if not re.search(r"```|~~~|    |\t", source):
         return []
     tokens: list[Token] = []
@@ -116,7 +116,7 @@ def _plain(tokens: Sequence[Token]) -> str:
 def _check_tables(
     tokens: Sequence[Token], lines: Sequence[str], pieces: list[Piece]
 ) -> Iterator[Problem]:
-    """Markdown drops the cells past a table's last column without a word, so refuse them."""
+    """Markdown silently drops the cells past a table's last column, so refuse them."""
     columns = 0
     for token in tokens:
         columns = 0 if token.type == "table_open" else columns + (token.type == "th_open")
@@ -131,16 +131,16 @@ def _check_tables(
             pieces[number] = replace(piece, content=piece.content.replace(r"\|", "|"))
 
 
-def _resolve(token: Token, pieces: Sequence[Piece], place: LessonContext) -> None:
+def _resolve(token: Token, pieces: Sequence[Piece], context: LessonContext) -> None:
     """Compute, check or rewrite one token in place."""
     for name, value in token.attrs.items():  # An address or a link's title holds no maths.
         if OPEN in (text := unquote(str(value))):
             token.attrs[name] = restore(text, pieces)
     match token.type:
         case "piece":
-            _show(token, pieces[int(token.content)], place)
+            _show(token, pieces[int(token.content)], context)
         case "fence" if token.info.strip() == "math":
-            _show(token, Piece("display", token.content, token.content), place)
+            _show(token, Piece("display", token.content, token.content), context)
         case "fence" | "code_block":
             code = highlight(restore(token.content, pieces), token.info.strip() or "text")
             token.type = "html_block"
@@ -150,21 +150,21 @@ def _resolve(token: Token, pieces: Sequence[Piece], place: LessonContext) -> Non
         case "heading_open" | "heading_close":
             token.tag = max(token.tag, "h2")  # The section's title is the page's one h1.
         case "link_open":
-            token.attrs["href"] = _link(str(token.attrs["href"]), place)
+            token.attrs["href"] = _link(str(token.attrs["href"]), context)
         case "image":
             token.children = [Token("text", "", 0, content=_plain(token.children or ()))]
-            token.attrs["src"] = _image(unquote(str(token.attrs["src"])), token.content, place)
+            token.attrs["src"] = _image(unquote(str(token.attrs["src"])), token.content, context)
 
 
-def _show(token: Token, piece: Piece, place: LessonContext) -> None:
+def _show(token: Token, piece: Piece, context: LessonContext) -> None:
     if piece.kind == "value":
-        token.type, token.content = "text", fill(piece.content, place.values)
+        token.type, token.content = "text", fill(piece.content, context.values)
         return
     display = piece.kind == "display" or needs_display(piece.content)
-    html = typeset(piece.content, place, display)
+    html = typeset(piece.content, context, display)
     token.type, token.content, token.meta["plain"] = "html_inline", html, linear(html)
     if display:
-        # Unlike a div, a span may stand in a sentence, in a label or inside emphasis.
+        # Unlike a div, a span is allowed in a sentence, in a label or inside emphasis.
         token.content = f'<span class="formula scroll">{html}</span>'
         token.meta["plain"] = f" {token.meta['plain']} "
         return
@@ -187,27 +187,27 @@ def _attach_punctuation(tokens: Sequence[Token]) -> None:
             token.content = f'<span class="punctuated">{left}{token.content}{right}</span>'
 
 
-def _link(address: str, place: LessonContext) -> str:
+def _link(address: str, context: LessonContext) -> str:
     if urlsplit(address).scheme in ("http", "https", "mailto"):
         return address
     target = unquote(address).removeprefix("#")
-    if target in place.sections:
+    if target in context.sections:
         return target
     other = re.fullmatch(r"\.\./([\w-]+)/?", address)
-    if other and place.link_to(other[1]):
+    if other and context.link_to(other[1]):
         return f"../{other[1]}/"
     otherwise = "Link to a section's id, to ../another-lesson/, or to an https:// address."
-    advice = suggest(target, place.sections, otherwise)
+    advice = suggest(target, context.sections, otherwise)
     raise TextError(f"The link “{unquote(address)}” leads nowhere. {advice}", f"({target}")
 
 
-def _image(name: str, description: str, place: LessonContext) -> str:
+def _image(name: str, description: str, context: LessonContext) -> str:
     if urlsplit(name).scheme or name.startswith("//"):
         raise TextError("Images cannot come from another site. Save it beside the lesson.", name)
     if not description.strip():
         raise TextError(f"Describe the image for screen readers: ![like this]({name}).", name)
     try:
-        return place.image(name)
+        return context.image(name)
     except ValueError as error:
         raise TextError(str(error), name) from None
 

@@ -1,4 +1,4 @@
-"""Temml's MathML: adjusted for browsers, with computed values bracketed, and sanitised."""
+"""Adjusts Temml's MathML for browsers, brackets its computed values and sanitises it."""
 
 import re
 import unicodedata
@@ -63,7 +63,7 @@ def finish(markup: str) -> Markup:
     except RecursionError:
         raise ValueError("it is nested too deeply. Split it.") from None
     clean = _CLEANER.clean(written)
-    if clean.count("<") != written.count("<"):  # Whatever was removed would be missing unnoticed.
+    if clean.count("<") != written.count("<"):  # The sanitiser removed part of the formula.
         raise ValueError("it uses a command that cannot be shown here. Write it another way.")
     return Markup(clean)
 
@@ -150,7 +150,7 @@ def _is_misread(item: Element, before: Element | None, after: Element | None) ->
 
 
 def _role(neighbour: Element | None, facing_form: str) -> str:
-    """What stands beside a value: "operand", an operator's sign, or "" for anything else."""
+    """Classify a value's neighbour: "operand", an operator's sign, or "" for anything else."""
     while neighbour is not None and neighbour.tag in _SCRIPTED:
         neighbour = neighbour[0]
     if neighbour is None or neighbour.tag in ("mtext", "mspace"):

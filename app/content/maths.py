@@ -1,4 +1,4 @@
-"""LaTeX, with its computed values and the lesson's macros, as MathML that is right or refused."""
+"""Turns LaTeX into MathML, using the lesson's computed values and macros."""
 
 import re
 from collections.abc import Mapping
@@ -53,12 +53,12 @@ _MISSING_COMMANDS = "".join([
 ])  # fmt: skip
 
 
-def typeset(latex: str, place: LessonContext, display: bool = False) -> Markup:
+def typeset(latex: str, context: LessonContext, display: bool = False) -> Markup:
     """Return sanitised MathML, or raise `TextError`."""
     try:
         if len(latex) > MAX_LENGTH:
             raise ValueError(f"it is over {MAX_LENGTH:,} characters long. Split it.")
-        return _typeset(_prepare(latex, place.values), display, "\n".join(place.macros))
+        return _typeset(_prepare(latex, context.values), display, "\n".join(context.macros))
     except TextError:
         raise
     except ValueError as error:
@@ -66,16 +66,16 @@ def typeset(latex: str, place: LessonContext, display: bool = False) -> Markup:
 
 
 def needs_display(latex: str) -> bool:
-    """Whether the formula can only stand on lines of its own."""
+    """Whether the formula can only be set in display mode, on lines of its own."""
     return bool(_DISPLAY_ONLY.search(latex) or re.search(r"\\tag\b", latex))
 
 
-def define(definitions: str, place: LessonContext) -> None:
+def define(definitions: str, context: LessonContext) -> None:
     """Check definitions of macros, and add them to those that the lesson's maths may use."""
-    prepared = _prepare(definitions, place.values)
+    prepared = _prepare(definitions, context.values)
     if not mathml.is_empty(temml.typeset(prepared, False, _MISSING_COMMANDS)):
         raise ValueError(r"only definitions belong here, such as \newcommand{\R}{\mathbb{R}}.")
-    place.macros.append(prepared)
+    context.macros.append(prepared)
 
 
 @lru_cache(maxsize=2048)
@@ -89,7 +89,7 @@ def _typeset(latex: str, display: bool, macros: str) -> Markup:
 
 
 def _prepare(latex: str, values: Mapping[str, Any]) -> str:
-    """Fill in the values, refuse slips that would lose text, and rewrite what Temml lacks."""
+    """Fill in the values, refuse mistakes that would lose text, and rewrite what Temml lacks."""
     latex = MARK.sub(lambda mark: _value(mark, values), latex)
     latex = latex.replace("’", "'")  # A word processor curls the prime of f'(x).
     _check(latex)
@@ -112,7 +112,7 @@ def _check(latex: str) -> None:
 
 
 def _as_def(command: re.Match[str]) -> str:
-    r"""Unlike \newcommand, \def may take one of the many names that Temml adds to LaTeX's."""
+    r"""Rewrite \newcommand as \def, which may reuse a name that Temml has and LaTeX lacks."""
     if command[4]:
         raise ValueError("a macro cannot have an optional argument. Define two macros.")
     parameters = "".join(f"#{number + 1}" for number in range(int(command[3] or 0)))
@@ -120,7 +120,7 @@ def _as_def(command: re.Match[str]) -> str:
 
 
 def _value(mark: re.Match[str], values: Mapping[str, Any]) -> str:
-    """A computed value as LaTeX. If it may need brackets, its class tells `mathml.finish` so."""
+    """Write a computed value as LaTeX, with a class for `mathml.finish` if it may need brackets."""
     if mark.string.endswith(("_", "^"), 0, mark.start()) and mark[1].strip().isdecimal():
         number = mark[1].strip()
         raise ValueError(f"{mark[0]} would show only {number}. Write {{={number}}}, or {number}.")

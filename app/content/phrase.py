@@ -14,13 +14,13 @@ from app.content.model import Text
 
 
 class TextWithMaths(str):
-    """Plain text, with its maths on one line, so it is safe in an attribute, a sheet or a log."""
+    """Plain text that is safe in an attribute, a spreadsheet or a log, with its typeset `html`."""
 
     html: Markup
 
 
 def typeset(text: str) -> Markup:
-    """Any text as HTML, with a phrase's maths typeset. Templates have this as a filter."""
+    """Escape any text as HTML, keeping a phrase's maths. Templates have this as a filter."""
     return text.html if isinstance(text, TextWithMaths) else escape(text)
 
 

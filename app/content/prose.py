@@ -19,18 +19,20 @@ MAX_LENGTH = 50_000
 
 @dataclass(frozen=True)
 class Rendered:
+    """A Markdown text with its HTML."""
+
     source: str
     html: Markup
     text: str
-    """Without markup, for titles, labels and reports."""
+    """The text without markup, for titles, labels and reports."""
     inline: bool
-    place: LessonContext = field(compare=False, repr=False)
+    context: LessonContext = field(compare=False, repr=False)
 
     def __html__(self) -> Markup:
         return self.html
 
     @classmethod
-    def read(cls, source: Any, inline: bool, place: LessonContext | None = None) -> Self:
+    def read(cls, source: Any, inline: bool, context: LessonContext | None = None) -> Self:
         if not isinstance(source, str):
             raise ValueError(
                 "Text is expected here. If it holds “: ” or starts with [ or {, put it in "
@@ -38,17 +40,17 @@ class Rendered:
             )
         if len(not_blank(source)) > MAX_LENGTH:
             raise ValueError(f"One text may be at most {MAX_LENGTH:,} characters. Split it.")
-        place = place or lesson_context()
-        return cls(source, *render(source, inline, place), inline, place)
+        context = context or lesson_context()
+        return cls(source, *render(source, inline, context), inline, context)
 
     def given(self, values: Mapping[str, Any]) -> Self:
         """The same text with other values in its `{= ... }` marks."""
         if not MARK.search(self.source):
             return self
-        return self.read(self.source, self.inline, self.place.given(values))
+        return self.read(self.source, self.inline, self.context.given(values))
 
     def check_values(self, values: Mapping[str, Any]) -> None:
-        """Raise what `given` would, at a fraction of its cost."""
+        """Raise the errors that `given` would raise, without the cost of rendering the text."""
         for mark in MARK.findall(self.source):
             fill(mark, values)
 

@@ -1,4 +1,4 @@
-// What temml.py calls. QuickJS runs this after static/vendor/temml/temml.min.js.
+// temml.py calls `typeset`. QuickJS runs this file after static/vendor/temml/temml.min.js.
 const settings = {
   throwOnError: true,
   maxExpand: 2000,

@@ -11,7 +11,7 @@ from app.files import STATIC
 
 MAX_MEMORY = 32_000_000
 MAX_SECONDS = 10
-"""A last resort. Temml's count of macro expansions and the memory limit stop a runaway sooner."""
+"""Temml's limit on macro expansions, or the memory limit, normally stops a formula sooner."""
 
 _RUNAWAY = "it grows without end or is nested too deeply. Check for a macro that uses itself."
 _ADVICE = {
@@ -36,7 +36,7 @@ def typeset(latex: str, display: bool, preamble: str) -> str:
 
 @cache
 def _engine(process_id: int) -> quickjs.Function:
-    """A `Function` runs every call on one thread of its own, which does not survive a fork."""
+    """Each process needs its own engine, because the engine's thread does not survive a fork."""
     scripts = (STATIC / "vendor/temml/temml.min.js", Path(__file__).with_suffix(".js"))
     code = ";\n".join(script.read_text("utf-8") for script in scripts)
     engine = quickjs.Function("typeset", code, own_executor=True)

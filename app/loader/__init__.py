@@ -1,1 +1,1 @@
-"""From YAML to a frozen lesson: reading, checking and reloading."""
+"""Reads lessons from YAML, checks them, and reloads them when they change."""

@@ -1,4 +1,4 @@
-"""What has left the lessons, and what has only been renamed."""
+"""Finds the questions that were removed from lessons, and the sections that were renamed."""
 
 from collections.abc import Iterable, Mapping
 from difflib import SequenceMatcher
@@ -15,7 +15,7 @@ def graded_items(lessons: Iterable[Lesson]) -> set[SheetItem]:
 
 
 def removed_items(library: Library, items: Iterable[SheetItem]) -> dict[str, list[str]]:
-    """Those of the items that are no longer offered, by lesson.
+    """Return the items that are no longer offered, grouped by lesson.
 
     A lesson that is withheld for its errors has not been removed, and is reported as broken.
     """
@@ -28,9 +28,9 @@ def removed_items(library: Library, items: Iterable[SheetItem]) -> dict[str, lis
 
 
 def renamed_sections(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str]:
-    """New ids by old id, given two versions' section titles by id, in order.
+    """Map old section ids to new ones. Each argument maps ids to titles, in the lesson's order.
 
-    A new id takes over from one that has gone if it has the same title, or else the same place.
+    A new id replaces a removed one if it has the same title, or else the same position.
     """
     added = [id for id in after if id not in before]
     renamed = {}

@@ -1,4 +1,4 @@
-"""The full check of many lessons, as lines for a terminal."""
+"""Runs the full check on many lessons, for `eighty check`."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,7 +12,7 @@ from app.sandbox import Sandbox
 def check_lessons(
     paths: Sequence[Path], lessons: Path, sandbox: Sandbox
 ) -> Iterator[tuple[str, bool]]:
-    """Yield each lesson's report, and whether it is of errors."""
+    """Yield each lesson's report, and whether the lesson failed."""
     for path in paths or [default_folder(lessons)]:
         try:
             files = lesson_files(path) or [path]

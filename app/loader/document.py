@@ -25,12 +25,13 @@ class Document:
     text: str
     data: Any = None
     errors: list[Located] = field(default_factory=list)
-    """Faults that did not stop the reading."""
+    """The errors that did not stop the YAML from being read."""
     misread: set[Where] = field(default_factory=set)
-    """The values that those faults spoil. Any other error in them would only be an echo."""
+    """The values that those errors affect. Any further error in one of them is left out."""
     values: dict[Where, Span] = field(default_factory=dict)
-    """In the order of the file."""
+    """The position of every value, in the order of the file."""
     keys: dict[Where, tuple[int, int]] = field(default_factory=dict)
+    """The line and column of every key."""
 
     def __post_init__(self) -> None:
         self.lines = self.text.split("\n")
@@ -52,21 +53,21 @@ class Document:
         return self.at(len(lines), len(last), message)
 
     def note(self, where: Where, error: Located) -> None:
-        """Record a fault that spoils the value at this place."""
+        """Record an error that made YAML misread the value at this place."""
         self.errors.append(error)
         self.misread.add(where)
 
     def nearest(self, where: Where) -> Where:
-        """This place, or the nearest one around it that was written."""
+        """Return this place if the file has it, or else the nearest one that encloses it."""
         while where and where not in self.values:
             where = where[:-1]
         return where
 
     def locate(self, problem: Problem) -> Located:
-        """Point at the problem's field or, as far as the problem says, at a place inside it."""
+        """Point at the problem's field, or inside it if the problem gives a line or a quote."""
         span = self.values.get(self.nearest(problem.where), Span(0, 0, 0, 0, "empty"))
         line, column = span.line, span.column
-        if problem.line and span.style == "|":  # Only after a | are the text's lines the file's.
+        if problem.line and span.style == "|":  # In other styles, YAML joins the lines.
             line = min(line + problem.line, span.end_line)
             column = self.indent(line)
         if quote := problem.quote.strip().partition("\n")[0]:

@@ -19,28 +19,28 @@ CODE_KEYS = frozenset({"code", "compute", "given", "solution", "starter"})
 
 
 @dataclass(frozen=True)
-class Keys:
+class KnownKeys:
     """The keys of all models together, for when the file is too broken to tell which applies."""
 
     all: frozenset[str]
     lists: frozenset[str]
-    """Those that always hold a list."""
+    """The keys that always hold a list."""
     texts: frozenset[str]
-    """Those that never hold other keys."""
+    """The keys that never hold other keys."""
 
 
 @cache
-def known_keys() -> Keys:
+def known_keys() -> KnownKeys:
     models: list[type[BaseModel]] = [LessonFile, *block_types().values()]
     fields = [(key, field.annotation) for model in models for key, field in _all_fields(model)]
     keys = frozenset(key for key, _ in fields)
     not_lists = frozenset(key for key, kind in fields if get_origin(kind) is not tuple)
     nested = {key for key, kind in fields if _model_in(kind) or get_origin(kind) is Mapping}
-    return Keys(keys, keys - not_lists, not_lists - nested)
+    return KnownKeys(keys, keys - not_lists, not_lists - nested)
 
 
 def fields_at(data: Any, where: Where) -> dict[str, FieldInfo]:
-    """The fields of the model that stands at this place, or none if no model does."""
+    """The fields of the model that is expected at this place, if one is."""
     model: type[BaseModel] | None = LessonFile
     for step in where:
         try:
@@ -56,7 +56,7 @@ def fields_at(data: Any, where: Where) -> dict[str, FieldInfo]:
 
 
 def misspelt_key(document: Document, where: Where) -> str:
-    """The absent key that the one at this place may be a misspelling of, unless it is known."""
+    """If the key at this place is unknown, return the absent key that was probably meant."""
     key, known = str(where[-1]), fields_at(document.data, where[:-1])
     absent = [name for name in known if (*where[:-1], name) not in document.keys]
     return "" if key in known else next(iter(get_close_matches(key.lower(), absent, n=1)), "")

@@ -44,7 +44,7 @@ def _names_in(folder: Path) -> list[str]:
 
 
 def default_folder(served: Path) -> Path:
-    """Where an author's command looks when told nothing: here, if there are lessons here."""
+    """The current folder if it holds lessons, or else the folder that a server would offer."""
     return Path() if lesson_files(Path()) else served
 
 
@@ -66,7 +66,7 @@ def lesson_id(file: Path) -> str:
 
 
 def signature(folder: Path) -> Signature:
-    """What changes when any file in the folder does."""
+    """List each file's path, times and size, so that any save gives a different result."""
     found = set()
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith((".", "__"))]

@@ -49,7 +49,7 @@ class Section(Model):
 
 
 class LessonFile(Model):
-    """What lesson.yaml holds."""
+    """The contents of lesson.yaml."""
 
     # Fields are read in this order, and the maths in all the others may use the macros.
     macros: Macros = ()
@@ -72,6 +72,8 @@ class LessonFile(Model):
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
+    """One version of a lesson, read and ready to serve."""
+
     id: str
     version: str
     """A hash of the lesson's text, data and images."""
@@ -86,7 +88,7 @@ class Lesson:
 
     @cached_property
     def positions(self) -> Mapping[str, int]:
-        """Each section's place, from 0."""
+        """Each section's position by its id, counting from 0."""
         return {section.id: place for place, section in enumerate(self.sections)}
 
     @cached_property
@@ -99,7 +101,7 @@ class Lesson:
 
     @cached_property
     def contents(self) -> list[str]:
-        """As in 12 sections, 3 questions, 2 coding challenges."""
+        """Counts for the catalogue, such as “12 sections” and “3 questions”."""
         kinds = [block.kind for block in self.graded.values()]
         counts = {
             "section": len(self.sections),
@@ -109,8 +111,8 @@ class Lesson:
         return [plural(n, noun) for noun, n in counts.items() if n]
 
     def section_of(self, block_id: str) -> Section:
-        return self._homes[block_id]
+        return self._sections_by_block[block_id]
 
     @cached_property
-    def _homes(self) -> Mapping[str, Section]:
+    def _sections_by_block(self) -> Mapping[str, Section]:
         return {id: section for section in self.sections for id in section.interactive}

@@ -20,8 +20,8 @@ from app.content.model import ID_PATTERN, Problem, Where
 from app.expressions.evaluate import evaluate
 from app.expressions.limits import BudgetExceededError, work_budget
 from app.loader.document import Document
-from app.loader.echoes import without_echoes
 from app.loader.folders import FILE_NAME, lesson_id
+from app.loader.follow_on import without_follow_on_errors
 from app.loader.lesson import Lesson, LessonFile
 from app.loader.messages import ID_RULE, explain, problem_from
 from app.loader.source import LessonSource, read_yaml
@@ -51,11 +51,11 @@ def load_source(source: LessonSource, sandbox: Sandbox | None = None) -> Lesson:
             "Use smaller arrays."
         )
         where = next(_places_of(error.args, document.data), ())
-        raise _refusal(document, [Problem(where, message)]) from None
+        raise _lesson_error(document, [Problem(where, message)]) from None
 
 
 def _places_of(parts: tuple[Any, ...], data: dict[str, Any]) -> Iterator[Where]:
-    """Where these very blocks or named values are written."""
+    """Find where these blocks or named values are written, comparing them by identity."""
     values = data.get("values")
     named = [(("values", k), v) for k, v in values.items()] if isinstance(values, dict) else []
     for where, written in [*named, *_blocks(data, object)]:
@@ -68,10 +68,9 @@ def _build(source: LessonSource, document: Document, sandbox: Sandbox | None) ->
     if not isinstance(data, dict):
         raise LessonError([document.at(0, 0, "A lesson starts with “title:” and “sections:”.")])
 
-    digest = hashlib.sha256(document.text.encode())
     values: dict[str, Any] = {}
     section_ids = {str(section.get("id")) for _, section in _sections(data)}
-    place = LessonContext(
+    context = LessonContext(
         folder=source.path.parent,
         sections=section_ids,
         values=values,
@@ -79,22 +78,23 @@ def _build(source: LessonSource, document: Document, sandbox: Sandbox | None) ->
         files=dict(source.files),
         links=set(source.links),
     )
-    problems = [*_read_data(data, place, values, digest), *_compute_values(data, values)]
+    problems = [*_read_data(data, context, values), *_compute_values(data, values)]
     problems += _repeated_ids(document, _sections(data), "section")
     problems += _repeated_ids(document, _blocks(data), "block")
     if not re.match(ID_PATTERN, name):
         problems.append(Problem((), f"Rename the folder “{name}”, the lesson's id. {ID_RULE}"))
 
-    with within(place):
+    with within(context):
         try:
             written = LessonFile.model_validate(data)
         except ValidationError as error:
             if sandbox:
-                problems += _run_code(_sound_blocks(data), sandbox)
-            raise _refusal(document, problems, explain(error, document)) from None
+                problems += _run_code(_valid_blocks(data), sandbox)
+            raise _lesson_error(document, problems, explain(error, document)) from None
 
-    for image in place.images.values():
-        digest.update(image)
+    digest = hashlib.sha256(document.text.encode())
+    for content in context.files.values():
+        digest.update(content)
     lesson = Lesson(
         id=name,
         version=digest.hexdigest()[:16],
@@ -103,26 +103,26 @@ def _build(source: LessonSource, document: Document, sandbox: Sandbox | None) ->
         order=written.order,
         guide=written.guide,
         sections=written.sections,
-        images=place.images,
+        images=context.images,
         document=document,
-        source=replace(source, files=place.files, links=frozenset(place.links)),
+        source=replace(source, files=context.files, links=frozenset(context.links)),
     )
     if sandbox:
         problems += _code_problems(lesson, sandbox)
     if problems or document.errors:
-        raise _refusal(document, problems)
+        raise _lesson_error(document, problems)
     return lesson
 
 
-def _refusal(
+def _lesson_error(
     document: Document, problems: list[Problem], more: Iterable[tuple[Where, Located]] = ()
 ) -> LessonError:
     found = [(problem.where, document.locate(problem)) for problem in problems]
-    return LessonError(without_echoes(document, [*found, *more]))
+    return LessonError(without_follow_on_errors(document, [*found, *more]))
 
 
 def code_errors(lesson: Lesson, sandbox: Sandbox) -> Iterator[Located]:
-    """Runs each block's code only when its errors are asked for."""
+    """Run the lesson's code. It is lazy, so a caller that stops early saves the later runs."""
     return map(lesson.document.locate, _code_problems(lesson, sandbox))
 
 
@@ -141,7 +141,7 @@ def _run_code(blocks: Iterable[tuple[Where, Block]], sandbox: Sandbox) -> Iterat
             yield replace(problem, where=(*where, *problem.where))
 
 
-def _sound_blocks(data: dict[str, Any]) -> Iterator[tuple[Where, Block]]:
+def _valid_blocks(data: dict[str, Any]) -> Iterator[tuple[Where, Block]]:
     """The blocks that can be read, in a lesson where others cannot."""
     for where, written in _blocks(data):
         with suppress(ValueError):
@@ -149,11 +149,10 @@ def _sound_blocks(data: dict[str, Any]) -> Iterator[tuple[Where, Block]]:
 
 
 def _items(parent: dict[str, Any], key: str, kind: type = dict) -> list[tuple[int, Any]]:
-    """The items of a list that may not have the right form. The model reports those."""
-    items = parent.get(key)
-    return [] if not isinstance(items, list) else [
-        (position, item) for position, item in enumerate(items) if isinstance(item, kind)
-    ]  # fmt: skip
+    """List the items of this type under a key. The model reports any that have another type."""
+    if not isinstance(items := parent.get(key), list):
+        return []
+    return [(position, item) for position, item in enumerate(items) if isinstance(item, kind)]
 
 
 def _sections(data: dict[str, Any]) -> list[tuple[Where, dict[str, Any]]]:
@@ -179,13 +178,11 @@ def _repeated_ids(
 
 
 def _read_data(
-    data: dict[str, Any], place: LessonContext, values: dict[str, Any], digest: Any
+    data: dict[str, Any], context: LessonContext, values: dict[str, Any]
 ) -> Iterator[Problem]:
     for position, name in _items(data, "data", str):
         try:
-            content = place.read(name)
-            digest.update(content)
-            for column, items in read_columns(content).items():
+            for column, items in read_columns(context.read(name)).items():
                 column = re.sub(r"\W+", "_", column)
                 if column in values:
                     raise ValueError(f"Two data columns are called “{column}”. Rename one.")

@@ -1,4 +1,4 @@
-"""Pydantic's complaints in an author's words, each with its fix."""
+"""Rewrites pydantic's validation errors in an author's words, each with its fix."""
 
 import re
 from collections import Counter
@@ -38,7 +38,7 @@ _PLAIN = {
 
 
 def explain(error: ValidationError, document: Document) -> Iterator[tuple[Where, Located]]:
-    """Each error with the place that it is about."""
+    """Yield each error with the place that it is about."""
     details = error.errors(include_url=False)
     keys = _UnknownKeys(document, details)
     yield from keys.errors.items()
@@ -48,7 +48,9 @@ def explain(error: ValidationError, document: Document) -> Iterator[tuple[Where,
         kind, where = detail["type"], detail["loc"]
         if kind == "extra_forbidden" or (kind == "too_short" and where in inner):
             continue
-        if where not in keys.meant and not (kind == "missing" and _note_buried(document, where)):
+        if where not in keys.meant and not (
+            kind == "missing" and _note_overindented(document, where)
+        ):
             yield where, _locate(detail, document)
 
 
@@ -57,8 +59,8 @@ def problem_from(where: Where, error: Exception) -> Problem:
     return Problem(where, str(error), getattr(error, "quote", ""), getattr(error, "line", 0))
 
 
-def _note_buried(document: Document, missing: Where) -> bool:
-    """If a missing key is there but indented too far, note that on the value that swallowed it."""
+def _note_overindented(document: Document, missing: Where) -> bool:
+    """If a missing key is there but indented too far, record an error on the value around it."""
     parent, key = missing[:-1], missing[-1]
     if not (span := document.values.get(parent)) or span.style != "mapping":
         return False
@@ -78,7 +80,7 @@ class _UnknownKeys:
     def __init__(self, document: Document, details: list[ErrorDetails]) -> None:
         self.document = document
         self.meant: set[Where] = set()
-        """What the unknown keys stand for, which should not be called missing as well."""
+        """The keys that were probably meant, which must not be reported as missing too."""
         self._before = {later: earlier for earlier, later in pairwise(document.values)}
         self._missing = {d["loc"] for d in details if d["type"] == "missing"}
         unknown = [d["loc"] for d in details if d["type"] == "extra_forbidden"]
@@ -89,9 +91,9 @@ class _UnknownKeys:
         document, key = self.document, str(where[-1])
         known = fields_at(document.data, where[:-1])
         missing = [name for name in known if (*where[:-1], name) in self._missing]
-        if (home := self._other_home(where)) is not None:
-            self.meant.add((*home, key))
-            span = document.values[home]
+        if (parent := self._intended_parent(where)) is not None:
+            self.meant.add((*parent, key))
+            span = document.values[parent]
             advice = (
                 f"If it belongs with the keys that start on line {span.line + 1}, indent it by "
                 f"{span.column} spaces."
@@ -122,17 +124,17 @@ class _UnknownKeys:
     def _is_empty_sibling(self, above: Where, where: Where) -> bool:
         return above[:-1] == where[:-1] and bool(_blank(self.document, above))
 
-    def _other_home(self, where: Where) -> Where | None:
-        """The mapping that lacks this key, and would hold it at another indentation."""
+    def _intended_parent(self, where: Where) -> Where | None:
+        """Find the mapping that lacks this key, and would hold it at another indentation."""
         document, key = self.document, where[-1]
-        homes = (
-            home
-            for home in enclosing(self._before.get(where, ()))
-            if document.values[home].style == "mapping"
-            and (*home, key) not in document.keys
-            and key in fields_at(document.data, home)
+        parents = (
+            parent
+            for parent in enclosing(self._before.get(where, ()))
+            if document.values[parent].style == "mapping"
+            and (*parent, key) not in document.keys
+            and key in fields_at(document.data, parent)
         )
-        return next(homes, None)
+        return next(parents, None)
 
 
 def _locate(detail: ErrorDetails, document: Document) -> Located:
@@ -165,7 +167,7 @@ def _wants_keys(document: Document, where: Where) -> str:
 
 
 def _blank(document: Document, where: Where) -> str:
-    """What to say if nothing is written at this place."""
+    """Return advice if nothing is written at this place."""
     span, key = document.values[where], where[-1] if where else 0
     rest = document.line(span.line)[span.column :]
     if span.style in ("|", ">"):

@@ -1,4 +1,4 @@
-"""Start a new lesson from the starter."""
+"""Writes a new lesson from the starter template, for `eighty new`."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Notices where valid YAML would lose or garble what an author typed."""
+"""Finds where valid YAML would lose or garble what an author typed."""
 
 import ast
 import re
@@ -26,19 +26,19 @@ _BLOCK_START = re.compile(r"^(?:- +)?(?:type: +(\w+)|\|) *$", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Scalar:
-    """One value or key. Each check gives None if it finds nothing."""
+    """One value or key. Each check returns None if it finds nothing."""
 
     document: Document
     where: Where
     span: Span
     typed: str
-    """As it stands in the file."""
+    """The text as it is written in the file."""
     value: str
-    """As YAML reads it."""
+    """The text as YAML reads it."""
     is_maths: bool
     """Whether it is LaTeX as a whole, without dollar signs."""
 
-    def fault(self) -> Located | None:
+    def find_mistake(self) -> Located | None:
         return (
             self.garbled_escape()
             or self.cut_by_comment()
@@ -112,7 +112,7 @@ class Scalar:
         )
 
     def swallowed_block(self) -> Located | None:
-        """The start of a block that YAML takes for text, which learners would then be shown."""
+        """Find the start of a block that YAML takes for text, and so would show to learners."""
         if self.span.style == "plain" and self.where[-2:-1] == ("blocks",):
             found = re.match(r"type:\W*(\w+)", self.value)
             return typo(self.document, self.span.line, self.where) if found else None

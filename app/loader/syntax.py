@@ -47,7 +47,7 @@ def starts_with_key(line: str) -> bool:
 
 
 def odd_space(document: Document, line: int) -> Located | None:
-    """A tab, a no-break space or the like, where YAML needs ordinary spaces."""
+    """Find a tab, a no-break space or the like where YAML needs ordinary spaces."""
     if not (found := _ODD_SPACE.match(document.line(line))):
         return None
     name = "tab" if found[1] == "\t" else unicodedata.name(found[1], "control character").lower()
@@ -56,7 +56,7 @@ def odd_space(document: Document, line: int) -> Located | None:
 
 
 def typo(document: Document, line: int, where: Where) -> Located | None:
-    """A key or a dash that is nearly right, on a line that is known to be at fault near `where`."""
+    """Find a mistyped key or dash on a line that is known to have an error near `where`."""
     if space := odd_space(document, line):
         return space
     any_name = "values" in where[-2:] or "draw" in where[-2:]
@@ -69,11 +69,11 @@ def typo(document: Document, line: int, where: Where) -> Located | None:
 
 def explain_syntax(document: Document, last: Where, error: MarkedYAMLError) -> Located:
     """`last` is the last place that was read before the parser gave up."""
-    return _Failure(document, last, error).explain()
+    return _SyntaxDiagnosis(document, last, error).explain()
 
 
-class _Failure:
-    """Each method tests for one mistake, and gives None if that is not what happened."""
+class _SyntaxDiagnosis:
+    """Each method tests for one mistake, and returns None if that is not what happened."""
 
     def __init__(self, document: Document, last: Where, error: MarkedYAMLError) -> None:
         self.document = document

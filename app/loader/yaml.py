@@ -30,10 +30,10 @@ from app.words import quoted
 
 MAX_DEPTH = 30
 MAX_PARTS = 50_000
-"""Keys, values, lists and mappings, counting an alias as all that it stands for."""
+"""The most keys, values, lists and mappings. An alias counts as all that it stands for."""
 
 _TRIPS_THE_PARSER = re.compile(r"^%YAML.*|\\U(?!000|0010)[0-9a-fA-F]{8}", re.MULTILINE)
-"""For an unknown version, or a code that is no character, it raises errors with no position."""
+"""The parser gives no position for an unknown YAML version or an invalid character code."""
 _COLON = re.compile(r"\s*:")
 
 
@@ -89,14 +89,14 @@ class _Builder:
         return self.document.at(event.start_mark.line, event.start_mark.column, message)
 
     def stop(self, error: Located) -> LessonError:
-        """All the errors so far. This one is left out if it follows from the one just noted."""
+        """Gather the errors so far, leaving this one out if it follows from the one just noted."""
         noted = self.document.errors
-        is_echo = bool(noted) and self.last in self.document.misread
+        follows_on = bool(noted) and self.last in self.document.misread
         return LessonError(
-            noted if is_echo and error.line <= noted[-1].line + 1 else [*noted, error]
+            noted if follows_on and error.line <= noted[-1].line + 1 else [*noted, error]
         )
 
-    def spend(self, event: Any, parts: int, characters: int) -> None:
+    def count(self, event: Any, parts: int, characters: int) -> None:
         self.parts += parts
         self.characters += characters
         if self.parts > MAX_PARTS or self.characters > MAX_BYTES:
@@ -122,7 +122,7 @@ class _Builder:
                 where, self.at(event, f"YAML drops a word that starts with “!”. {QUOTE_IT}")
             )
         parts, characters = self.parts, self.characters
-        self.spend(event, 1, 0)
+        self.count(event, 1, 0)
         value: Any
         if isinstance(event, events.ScalarEvent):
             value = self.scalar(event, where)
@@ -148,7 +148,7 @@ class _Builder:
             raise self.stop(self.at(event, f"YAML takes a leading * for an alias. {QUOTE_IT}"))
         value, parts, characters = self.anchors[event.anchor]
         self.unused.pop(event.anchor, None)
-        self.spend(event, parts, characters)
+        self.count(event, parts, characters)
         return value
 
     def mapping(self, where: Where) -> dict[str, Any]:
@@ -170,7 +170,7 @@ class _Builder:
         if not isinstance(event, events.ScalarEvent):
             raise self.stop(self.at(event, f"YAML reads this as a key. {QUOTE_IT}"))
         key = str(self.scalar(event, (*where, event.value)))
-        self.spend(event, 1, 0)
+        self.count(event, 1, 0)
         if span.style == "{":
             self.key_in_braces(event, where, is_first=not mapping)
         elif error := odd_space(document, event.start_mark.line):
@@ -212,7 +212,7 @@ class _Builder:
 
     def scalar(self, event: Any, where: Where) -> str:
         document, span = self.document, _span(event)
-        self.spend(event, 0, len(event.value))
+        self.count(event, 0, len(event.value))
         if re.search(r"[\ud800-\udfff]", event.value):
             message = r"This \u code is half a character. Type the character itself."
             raise self.stop(self.at(event, message))
@@ -225,7 +225,7 @@ class _Builder:
         is_maths = "macros" in where[:1] or (
             self.block_type == "equation" and where[-1:] not in (("title",), ("note",))
         )
-        if error := Scalar(document, where, span, typed, event.value, is_maths).fault():
+        if error := Scalar(document, where, span, typed, event.value, is_maths).find_mistake():
             self.document.note(where, error)
         return Quoted(event.value) if span.style in ("'", '"') else str(event.value)
 

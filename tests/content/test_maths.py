@@ -68,7 +68,7 @@ def test_a_formula_keeps_its_meaning(read, latex, shown):
         pytest.param("x" * 4001, "4,000 characters", id="long"),
     ],
 )
-def test_a_slip_is_refused_and_leaves_the_engine_working(read, refusal, latex, advice):
+def test_a_mistake_is_refused_and_leaves_the_engine_working(read, refusal, latex, advice):
     error = refusal(f"Fine.\n\n$${latex}$$")
     assert advice in error.message
     assert error.line == 10

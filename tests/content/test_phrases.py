@@ -38,7 +38,7 @@ def test_a_title_is_plain_text_until_it_is_typeset(title_of):
     ("title", "advice"),
     [(r"$\foo$", "not a known"), ("$x is", "no partner"), ("{= m }", "“m”"), ("{=n}", "a space")],
 )
-def test_a_slip_in_a_title_is_refused(title_of, title, advice):
+def test_a_mistake_in_a_title_is_refused(title_of, title, advice):
     with pytest.raises(LessonError, match=f"lesson.yaml:1:.*{advice}"):
         title_of(title)
 

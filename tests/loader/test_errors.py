@@ -103,7 +103,7 @@ def errors_of(write_lesson):
         ("- {type: reveal, id: r, steps: [a, {blocks: [{type: prose, txet: b}]}]}", 6, "“text”"),
     ],
 )
-def test_a_slip_gets_one_error_with_its_line_and_its_fix(errors_of, blocks, line, words):
+def test_a_mistake_gets_one_error_with_its_line_and_its_fix(errors_of, blocks, line, words):
     [error] = errors_of(lesson_with(blocks))
     assert words in error.message
     assert error.line == line
@@ -119,7 +119,7 @@ def test_a_value_that_fails_is_one_error_however_often_it_is_used(errors_of):
     assert "a ** b" in error.message
 
 
-def test_faults_of_every_kind_are_reported_at_once(errors_of, sandbox):
+def test_errors_of_every_kind_are_reported_at_once(errors_of, sandbox):
     blocks = f"""\
 - "$\\\\foo$ and $\\\\baar$"
 - {{type: example, id: e, code: print(1), prints: "2"}}

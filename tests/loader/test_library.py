@@ -25,7 +25,7 @@ def library(write_lesson, sandbox):
         yield library
 
 
-def test_an_edit_is_taken_up_by_itself(write_lesson, sandbox):
+def test_an_edit_is_noticed_without_being_asked(write_lesson, sandbox):
     with closing(Library(write_lesson(GOOD), sandbox, interval=0.02)) as library:
         write_lesson(GOOD.replace("Demo", "Edited"))
         assert wait_until(lambda: library.lessons["demo"].title == "Edited")

@@ -160,5 +160,5 @@ def test_the_schema_describes_every_field(validator):
 @pytest.mark.parametrize(
     "block", ["{type: prose, txet: x}", "{type: nope}", "{type: choice, id: q}"]
 )
-def test_the_schema_finds_slips(validator, block):
+def test_the_schema_finds_mistakes(validator, block):
     assert not validator.is_valid(YAML(typ="safe").load(lesson_with(f"- {block}")))

@@ -1,4 +1,4 @@
-"""What only an author's own server has: a token, live reloading, source errors and keys."""
+"""Adds the author's preview to the app: a token, live reloading, source errors and keys."""
 
 import hmac
 import zlib
@@ -20,29 +20,29 @@ def install(app: Flask, token: str) -> None:
     def matches(given: str) -> bool:
         return hmac.compare_digest(given.encode(), token.encode())
 
-    def remember(response: BaseResponse, name: str, value: str) -> BaseResponse:
+    def set_cookie(response: BaseResponse, name: str, value: str) -> BaseResponse:
         response.set_cookie(name, value, httponly=True, samesite="Lax")
         return response
 
-    def open_to_author() -> ResponseReturnValue | None:
+    def require_token() -> ResponseReturnValue | None:
         if request.endpoint == "static" or request.path == "/healthz":
             return None
         if request.method == "GET" and matches(request.args.get("token", "")):
-            lessons = list(services().library.lessons)
+            lessons = services().library.ids
             start = f"/lessons/{lessons[0]}/" if len(lessons) == 1 else "/"
-            return remember(redirect(start), cookie, token)
+            return set_cookie(redirect(start), cookie, token)
         if not matches(request.cookies.get(cookie, "")):
             abort(403, "This is an author's preview. Open the address that its command printed.")
         g.is_author = True
         g.preview_run = cookie
         g.show_keys = request.cookies.get(keys_cookie) == "on"
-        return _stand_in()
+        return _redirect_from_removed_section()
 
     def switch_keys() -> ResponseReturnValue:
         back = "/" + quote(request.form.get("back", "").lstrip("/\\ \t\r\n"))
-        return remember(redirect(back, 303), keys_cookie, "off" if g.show_keys else "on")
+        return set_cookie(redirect(back, 303), keys_cookie, "off" if g.show_keys else "on")
 
-    app.before_request(open_to_author)
+    app.before_request(require_token)
     app.add_url_rule("/_preview/keys", view_func=switch_keys, methods=["POST"])
     app.add_url_rule("/_preview/version", view_func=_version)
     app.jinja_env.globals["preview"] = _panel
@@ -53,17 +53,17 @@ def _version() -> Response:
 
 
 def _fingerprint() -> str:
-    """Changes with each save, and with each start, because a start throws the records away."""
+    """This changes with each save, and with each start, because a start discards the records."""
     library = services().library
     versions = [(lesson.id, lesson.version) for lesson in library.lessons.values()]
     return str(zlib.crc32(repr((g.preview_run, versions, library.errors)).encode()))
 
 
-def _stand_in() -> ResponseReturnValue | None:
+def _redirect_from_removed_section() -> ResponseReturnValue | None:
     """Keep the open tab useful when a save takes its section away."""
-    place = request.view_args or {}
-    lesson = services().library.lessons.get(place.get("lesson_id", ""))
-    gone = lesson and "section_id" in place and place["section_id"] not in lesson.positions
+    route = request.view_args or {}
+    lesson = services().library.get(route.get("lesson_id", ""))
+    gone = lesson and "section_id" in route and route["section_id"] not in lesson.positions
     if lesson and gone and request.method == "GET" and not is_htmx():
         return redirect(f"/lessons/{lesson.id}/")
     return None

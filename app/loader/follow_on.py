@@ -17,8 +17,10 @@ _NO_VALUE = re.compile(r"“(\w+)” has no value here")
 _NO_COMMAND = re.compile(r"In the maths .*\\(\w+) is not a known command", re.DOTALL)
 
 
-def without_echoes(document: Document, found: Iterable[tuple[Where, Located]]) -> list[Located]:
-    """The reader's own errors, and those of `found` that are not caused by another."""
+def without_follow_on_errors(
+    document: Document, found: Iterable[tuple[Where, Located]]
+) -> list[Located]:
+    """Return the document's own errors, and those in `found` that no other error caused."""
     places = {error: where for where, error in found}
     misspelt = {
         where[:-1]: where
@@ -63,7 +65,7 @@ def _is_joined(document: Document, where: Where) -> bool:
 
 
 def _out_of_order(document: Document, where: Where, name: str) -> str:
-    """What to say if the value at `where` uses a name that is defined at or below it."""
+    """Return advice if the value at `where` uses a name that is defined at or below it."""
     definition = document.keys.get((*where[:-1], name))
     if where[:-1] != ("values",) and where[-2:-1] != ("draw",):
         return ""
