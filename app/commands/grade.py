@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class CannotGradeError(click.ClickException):
-    """Set apart from 1, which means that the code was graded and failed."""
+    """Exits with 2, because 1 means that the code was graded and failed."""
 
     exit_code = 2
 
@@ -35,9 +35,9 @@ def command(lesson: str, challenge: str, file: BinaryIO, as_json: bool) -> None:
     from app.sandbox import Sandbox, SandboxError
     from app.settings import Settings, SettingsError
 
-    most_bytes = 8 * MAX_CODE  # Room for the widest encoding and line ends.
+    max_bytes = 8 * MAX_CODE  # This allows for the widest encoding and line ends.
     try:
-        if len(data := file.read(most_bytes + 1)) > most_bytes:
+        if len(data := file.read(max_bytes + 1)) > max_bytes:
             raise CannotGradeError(f"The file is too long. The limit is {MAX_CODE:,} characters.")
         code = decode(data).replace("\r\n", "\n").replace("\r", "\n")
         settings = Settings.load()
@@ -74,7 +74,7 @@ def _find(lesson: str, challenge: str, lessons: Path) -> "Challenge":
 
 
 def _grade(block: "Challenge", code: str, sandbox: "Sandbox") -> tuple[bool, str, str]:
-    """Whether it passed, the page's feedback as plain text, and the output that the page shows."""
+    """Return whether the code passed, the page's feedback as plain text, and the output shown."""
     from app.grading.explain import refusal
     from app.grading.grade import Report
     from app.sandbox import AUTHOR

@@ -1,7 +1,7 @@
-"""The answer key: a task's inputs, and what its solution and known mistakes make of them.
+"""The answer key: a task's inputs, and the results of its solution and known mistakes.
 
-It is worked out once for each version of a task, in children that run no learner's code. Nothing
-in it depends on who submits or when, so the same code always meets the same cases.
+It is computed once for each version of a task, in children that run no learner's code. Nothing in
+it depends on who submits or when, so the same code is always tried on the same cases.
 """
 
 import json
@@ -23,13 +23,13 @@ from app.sandbox.child.codec import END_OF_JOB, MAX_ITEMS, decode, encode
 from app.sandbox.child.console import MAX_OUTPUT
 
 DRAWS = 40
-"""Draws in all, shared among a task's random cases."""
+"""The total number of draws, which a task's random cases share."""
 MIN_DRAWS = 15
 """Each random case gets at least this many. In a task with large values it gets no more."""
 SEARCHED_DRAWS = 400
-"""Stored attempts that name a seed were tried on a sample of this many draws."""
-STEADY_DRAWS = 3
-"""The draws of each random case on which known mistakes are recognised."""
+"""A stored attempt that has a `seed` was graded on some of this many draws."""
+SAMPLE_DRAWS = 3
+"""Known mistakes are run on this many draws of each random case."""
 SMALL_TASK = Limits(seconds=10, reply_bytes=2_000_000)
 LARGE_TASK = Limits(seconds=10, reply_bytes=30_000_000)
 
@@ -40,11 +40,11 @@ class BrokenTaskError(SandboxError):
     """The author's own code fails, so there is nothing to grade against."""
 
     def __init__(self, problems: Sequence[Problem]) -> None:
-        super().__init__("This challenge has a fault of its own. Please tell its author.")
+        super().__init__("This challenge has an error of its own. Please tell its author.")
         self.problems = problems
 
 
-class _TooLargeError(BrokenTaskError):
+class _TaskTooLargeError(BrokenTaskError):
     """The values of all the cases together are more than one run may hold."""
 
     def __init__(self, subject: str) -> None:
@@ -59,11 +59,11 @@ class _TooLargeError(BrokenTaskError):
 @dataclass(frozen=True)
 class AnswerKey:
     trials: Sequence[Trial]
-    """What every Submit tries: visible cases, hidden ones, random draws, and last the reserve."""
-    steady: Sequence[Trial]
-    """The first of `trials`: those that the known mistakes and the starter were run on."""
+    """What every Submit tries: visible cases, hidden cases, random draws, then held-out draws."""
+    sample: Sequence[Trial]
+    """The first part of `trials`, on which the known mistakes and the starter were run."""
     mistakes: Sequence[Sequence[Result]]
-    """For each known mistake, the loading of its code and then each of `steady`."""
+    """For each known mistake, the result of loading its code and then of each trial in `sample`."""
     starter: Sequence[Result]
     limits: Limits
     """A learner's limits, with room to send back results as large as the solution's."""
@@ -74,44 +74,45 @@ class _CacheEntry:
     lock: threading.Lock = field(default_factory=threading.Lock)
     key: AnswerKey | None = None
     searched: Sequence[Trial] | None = None
+    """The larger set of draws in which `find_earlier_draw` looks."""
 
 
 @lru_cache(maxsize=256)
 def _cache_entry(version: str, tolerance: float | None, backend: str) -> _CacheEntry:
-    """The version alone does not tell the default tolerance from a stated 1e-9."""
+    """The tolerance is part of the cache key, since the default and 1e-9 give the same version."""
     return _CacheEntry()
 
 
 def answer_key(task: Task, sandbox: Sandbox, owner: Owner = AUTHOR) -> AnswerKey:
-    """A class that submits all at once waits for one key, and does not make one each."""
+    """Return the task's answer key. Callers that arrive together wait for one computation."""
     if sandbox.status.state != "ready":
-        # An author's run waits however long the sandbox takes to prepare. A learner is told so.
+        # This empty run makes an author wait for the sandbox, and tells a learner to try later.
         sandbox.run({"kind": "script", "code": ""}, owner)
-    slot = _cache_entry(task.version, task.tolerance, sandbox.status.backend)
-    with slot.lock:
-        slot.key = slot.key or _make_key(task, sandbox)
-        return slot.key
+    entry = _cache_entry(task.version, task.tolerance, sandbox.status.backend)
+    with entry.lock:
+        entry.key = entry.key or _make_key(task, sandbox)
+        return entry.key
 
 
 def find_earlier_draw(task: Task, given: Sequence[Sequence[str]], sandbox: Sandbox) -> Trial | None:
-    """The draw with these inputs, if the task still makes it and its key does not hold it."""
+    """Find the draw with these inputs, if the task still makes it and its answer key lacks it."""
     wanted = tuple(map(tuple, given))
     if any(trial.given == wanted for trial in answer_key(task, sandbox).trials):
         return None
-    slot = _cache_entry(task.version, task.tolerance, sandbox.status.backend)
-    with slot.lock:
-        if slot.searched is None:
+    entry = _cache_entry(task.version, task.tolerance, sandbox.status.backend)
+    with entry.lock:
+        if entry.searched is None:
             try:
-                slot.searched = _solve(
-                    task, _share(task, SEARCHED_DRAWS), sandbox, LARGE_TASK
+                entry.searched = _solve(
+                    task, _draws_per_case(task, SEARCHED_DRAWS), sandbox, LARGE_TASK
                 ).trials
             except BrokenTaskError:
-                slot.searched = ()
-    return next((replace(t, reserve=False) for t in slot.searched if t.given == wanted), None)
+                entry.searched = ()
+    return next((replace(t, held_out=False) for t in entry.searched if t.given == wanted), None)
 
 
 def call_job(task: Task, code: str, cases: Sequence[Inputs]) -> dict[str, Any]:
-    """All that a child is told: code and inputs."""
+    """Build the job for a child. It holds only code and inputs, and never an expected value."""
     return {
         "kind": "call",
         "code": code,
@@ -124,7 +125,7 @@ def call_job(task: Task, code: str, cases: Sequence[Inputs]) -> dict[str, Any]:
 def author_problem(
     where: Where, subject: str, result: Result, code: str, function: str = ""
 ) -> Problem:
-    """An author's code did not finish."""
+    """Describe, for `eighty check`, an author's code that raised an error or was stopped."""
     detail, raised = explain_failure(result, code, function).message, result.raised
     if result.stopped == "time":
         detail = "It ran out of time. Make it finish sooner."
@@ -136,32 +137,36 @@ def author_problem(
     return Problem(where, f"{subject} {detail}", line=line)
 
 
-def _share(task: Task, draws: int) -> int:
+def _draws_per_case(task: Task, draws: int) -> int:
     return max(draws // max(1, sum(case.random for case in task.cases)), MIN_DRAWS)
 
 
 def _make_key(task: Task, sandbox: Sandbox) -> AnswerKey:
     try:
-        return _solve(task, _share(task, DRAWS), sandbox, SMALL_TASK)
-    except _TooLargeError:
+        return _solve(task, _draws_per_case(task, DRAWS), sandbox, SMALL_TASK)
+    except _TaskTooLargeError:
         return _solve(task, MIN_DRAWS, sandbox, LARGE_TASK)
 
 
-def _solve(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> AnswerKey:
-    """Draw each random case `share` times, and run the author's programs."""
-    draws = _draw(task, share, sandbox, limits)
+def _solve(task: Task, per_case: int, sandbox: Sandbox, limits: Limits) -> AnswerKey:
+    """Draw each random case `per_case` times, and run the author's programs."""
+    draws = _draw(task, per_case, sandbox, limits)
     cases = sorted(range(len(draws)), key=lambda i: (i not in task.visible, task.cases[i].random))
-    steady, shown, reserve = (
+    sample, shown, held_out = (
         [(i, inputs) for i in cases for inputs in draws[i][part]]
-        for part in (slice(STEADY_DRAWS), slice(STEADY_DRAWS, share // 2), slice(share // 2, None))
+        for part in (
+            slice(SAMPLE_DRAWS),
+            slice(SAMPLE_DRAWS, per_case // 2),
+            slice(per_case // 2, None),
+        )
     )
-    calls = steady + shown + reserve
+    calls = sample + shown + held_out
     inputs = [given for _, given in calls]
 
     others = [*(mistake.program(task.solution) for mistake in task.mistakes), task.starter]
     # A Submit has another seed, so a solution that draws random numbers fails its own check.
     jobs = [{**call_job(task, task.solution, inputs), "seed": 1}]
-    jobs += [call_job(task, code, inputs[: len(steady)]) for code in others]
+    jobs += [call_job(task, code, inputs[: len(sample)]) for code in others]
     runs = list(_run_batch(jobs, sandbox, limits))
     loading, *solved = runs[0]
     if not loading.returned:
@@ -171,12 +176,12 @@ def _solve(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> AnswerKe
         )
 
     trials = [
-        Trial(index, given, result.data, task.cases[index].raises, 0, n >= len(steady) + len(shown))
+        Trial(index, given, result.data, task.cases[index].raises, 0, n >= len(sample) + len(shown))
         for n, ((index, given), result) in enumerate(zip(calls, solved, strict=False))
     ]
     problems: dict[object, Problem] = {}
     for trial, result in zip(trials, solved, strict=True):
-        if problem := _unsolved(task, trial, result):
+        if problem := _solution_problem(task, trial, result):
             problems.setdefault((problem.where, problem.line), problem)
     if problems:
         raise BrokenTaskError(list(problems.values()))
@@ -185,7 +190,7 @@ def _solve(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> AnswerKe
         where_ = ("mistakes", index) if index < len(task.mistakes) else ("starter",)
         raise BrokenTaskError([author_problem(where_, "This does not finish.", runs[-1][-1], "")])
     trials = _with_tolerances(task, trials, sandbox, limits)
-    return AnswerKey(trials, trials[: len(steady)], runs[1:-1], runs[-1], _learner_limits(trials))
+    return AnswerKey(trials, trials[: len(sample)], runs[1:-1], runs[-1], _learner_limits(trials))
 
 
 def _with_tolerances(
@@ -205,7 +210,7 @@ def _is_noise(
 ) -> bool:
     """Whether small results are only rounding errors, as a sum of residuals is.
 
-    Those change altogether with the inputs' last digits, whereas a true result barely moves.
+    Rounding errors change completely when the inputs' last digits change. A real result does not.
     """
     inputs = [
         {name: encode(perturbed(decode(data))) for name, data in t.inputs.items()} for t in trials
@@ -225,7 +230,8 @@ def _learner_limits(trials: Sequence[Trial]) -> Limits:
     return Limits(reply_bytes=Limits().reply_bytes + results + MAX_OUTPUT * len(trials))
 
 
-def _unsolved(task: Task, trial: Trial, result: Result) -> Problem | None:
+def _solution_problem(task: Task, trial: Trial, result: Result) -> Problem | None:
+    """Say why the solution's result on this trial cannot serve as the expected one, if so."""
     where: Where = ("cases", trial.case)
     if trial.raises and result.returned:
         message = f"The solution does not raise {trial.raises} here. Fix it, or remove “raises”."
@@ -242,7 +248,7 @@ def _unsolved(task: Task, trial: Trial, result: Result) -> Problem | None:
     if result.returned and result.data is None:
         message = f"The solution returns None {_describe(task, trial)}. It must return its answer."
         return Problem(("solution",), message)
-    return _cannot_cross(where, "The solution returns", result.data)
+    return _unencodable(where, "The solution returns", result.data)
 
 
 def _describe(task: Task, trial: Trial) -> str:
@@ -250,17 +256,21 @@ def _describe(task: Task, trial: Trial) -> str:
     return f"on “{task.case_name(trial.case)}”, when given {given}"
 
 
-def _cannot_cross(where: Where, subject: str, data: Any) -> Problem | None:
+def _unencodable(where: Where, subject: str, data: Any) -> Problem | None:
     if '"is": "opaque"' not in json.dumps(data):
         return None
     kinds = f"numbers, text, lists, tuples, dicts, sets and arrays, of up to {MAX_ITEMS:,} items"
     return Problem(where, f"{subject} a value that cannot be graded. Keep to {kinds}.")
 
 
-def _draw(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> list[list[Inputs]]:
-    """Each case's inputs. The seed comes from its text, so every server draws the same ones."""
+def _draw(task: Task, per_case: int, sandbox: Sandbox, limits: Limits) -> list[list[Inputs]]:
+    """Make each case's inputs. Its text gives the seed, so every server draws the same ones."""
     cases = [
-        {"code": c.given, "seed": zlib.crc32(c.given.encode()), "draws": share if c.random else 1}
+        {
+            "code": c.given,
+            "seed": zlib.crc32(c.given.encode()),
+            "draws": per_case if c.random else 1,
+        }
         for c in task.cases
     ]
     job = {"kind": "draw", "cases": cases, "parameters": task.parameters, "arrays": task.arrays}
@@ -271,7 +281,7 @@ def _draw(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> list[list
         r.raised and "MemoryError" in r.raised.kinds and not r.raised.frames for r in results
     )
     if full or outcome.stopped in ("output", "memory"):
-        raise _TooLargeError("The cases' inputs")
+        raise _TaskTooLargeError("The cases' inputs")
     draws = [m["inputs"] for m in outcome.messages if isinstance(m, dict) and "inputs" in m]
     problems = [
         author_problem(("cases", index, "given"), "This fails.", result, task.cases[index].given)
@@ -280,7 +290,7 @@ def _draw(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> list[list
     ] or [
         problem
         for index, inputs in enumerate(draws)
-        if (problem := _cannot_cross(("cases", index, "given"), "This sets", inputs))
+        if (problem := _unencodable(("cases", index, "given"), "This sets", inputs))
     ]
     if problems:
         raise BrokenTaskError(problems)
@@ -290,10 +300,10 @@ def _draw(task: Task, share: int, sandbox: Sandbox, limits: Limits) -> list[list
 def _run_batch(
     jobs: Sequence[Mapping[str, Any]], sandbox: Sandbox, limits: Limits
 ) -> Iterator[list[Result]]:
-    """One child for all of an author's programs. The results end with any that was stopped."""
+    """Run an author's jobs in one child, and yield their results until one of them is stopped."""
     outcome = sandbox.run({"kind": "batch", "jobs": jobs}, AUTHOR, limits)
     if outcome.stopped in ("output", "memory"):
-        raise _TooLargeError("The results of the solution and the mistakes")
+        raise _TaskTooLargeError("The results of the solution and the mistakes")
     rest = outcome.messages
     for job in jobs:
         if END_OF_JOB not in rest:

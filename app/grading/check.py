@@ -1,4 +1,4 @@
-"""What `eighty check` proves of a task."""
+"""The checks that `eighty check` makes on a task."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,7 +12,7 @@ from app.sandbox import AUTHOR, Sandbox
 
 
 def check_task(task: Task, sandbox: Sandbox) -> Iterator[Problem]:
-    """The solution passes, the starter fails, and each mistake fails with its own message."""
+    """Check that the solution passes, the starter fails, and each mistake gets its own message."""
     try:
         key = answer_key(task, sandbox)
     except BrokenTaskError as broken:
@@ -50,5 +50,5 @@ def check_task(task: Task, sandbox: Sandbox) -> Iterator[Problem]:
 
 
 def _passes(key: AnswerKey, run: Sequence[Result]) -> bool:
-    pairs = zip(key.steady, run[1:], strict=False)
+    pairs = zip(key.sample, run[1:], strict=False)
     return run[0].returned and all(trial.passes(result) for trial, result in pairs)

@@ -10,9 +10,9 @@ from app.expressions.display import format_value
 from app.sandbox.child.codec import Opaque
 from app.words import plural
 
-# Wide enough for single precision and any order of summing; too narrow for rounding.
+# This accepts single precision and any order of summing, but not a rounded answer.
 RELATIVE = 1e-6
-# Room for the noise that is left where numbers of an ordinary size cancel out.
+# This accepts the rounding error that is left when numbers of an ordinary size cancel out.
 ABSOLUTE = 1e-9
 _LONG_ARRAY = 50
 _MAX_SHOWN = 600
@@ -56,7 +56,7 @@ class Difference:
 
 
 def default_tolerance(expected: Any) -> float:
-    """The room for noise among these results. It shrinks with them, or 0 would pass for 1e-19."""
+    """Choose an absolute tolerance. It shrinks for tiny results, so that 0 fails for 1e-19."""
     return min(ABSOLUTE, RELATIVE * _largest_float(expected)) or ABSOLUTE
 
 
@@ -69,7 +69,7 @@ def perturbed(value: Any) -> Any:
 
 
 def difference(got: Any, expected: Any, tolerance: float, path: str = "") -> Difference | None:
-    """Lists, tuples and arrays are alike, and so are all the types of number."""
+    """Find the first difference. Lists, tuples and arrays are alike, as are all number types."""
     got, expected = _plain(got), _plain(expected)
     if _is_number(got) and _is_number(expected):
         if _close(got, expected, tolerance):
@@ -96,12 +96,12 @@ def difference(got: Any, expected: Any, tolerance: float, path: str = "") -> Dif
 
 
 def show(value: Any, digits: int = 4) -> str:
-    """A result on one line."""
+    """Format a result on one line."""
     return _cut(format_value(value, digits))
 
 
 def literal(value: Any) -> str:
-    """An input on one line and to the last digit, since the last digit may be the point of it."""
+    """Format an input on one line with every digit, since the case may depend on the last one."""
     return _cut(repr(value.tolist() if isinstance(value, np.ndarray) else value))
 
 

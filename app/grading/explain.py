@@ -1,4 +1,4 @@
-"""Errors in a beginner's words. Code in a message stands between backticks."""
+"""Explains errors in a beginner's words. Code in a message is written between backticks."""
 
 import re
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _STOPS = {
     "crash": "Python stopped abruptly, before your code had finished.",
 }
 
-# The class, a pattern to find in its message, and what to say. The first that fits is used.
+# Each row has an exception class, a pattern for its message, and advice. The first match is used.
 _ADVICE = [
     ("TooMuchOutput", "", _TOO_MUCH_OUTPUT),
     ("MemoryError", "", _OUT_OF_MEMORY),
@@ -42,7 +42,7 @@ _ADVICE = [
         "brackets do not pair up."),
     ("SyntaxError", "expected ':'", "There is a syntax error: the line needs a colon at its end."),
     ("SyntaxError", "invalid (non-printable )?character", "There is a syntax error: Python does "
-        "not know one of the characters. If you pasted it, type it afresh."),
+        "not know one of the characters. If you pasted it, type it again."),
     ("SyntaxError", "'return' outside", "There is a syntax error: `return` must be indented, "
         "inside the function."),
     ("SyntaxError", "", "There is a syntax error, so Python could not start. Look at the line "
@@ -57,7 +57,7 @@ _ADVICE = [
         r"shapes `\1` and `\2`. Counting from the right, their lengths must be equal, or 1."),
     ("ValueError", "truth value of an", "`if`, `and`, `or` and `not` need a single True or False, "
         "but were given a whole array. Combine arrays with `&` and `|`, with each comparison in "
-        "brackets, or boil one down with `.any()` or `.all()`."),
+        "brackets, or reduce one with `.any()` or `.all()`."),
     ("ValueError", "inhomogeneous|element with a sequence", "The items of an array must all have "
         "the same shape. To hold things of different shapes, use a plain list."),
     ("ValueError", "zero-size array|empty sequence|iterable argument is empty", "Your code asks "
@@ -96,7 +96,7 @@ class Explanation:
 
 
 def refusal(code: str) -> str:
-    """Why this is not worth running, if it is not."""
+    """Return the reason not to run this code, or an empty string if it may be run."""
     if not code.strip():
         return "There is no code to run. Write some, or choose Reset to start again."
     if len(code) > MAX_CODE:
@@ -135,7 +135,7 @@ def _advice(raised: Raised) -> str:
     if raised.type == "AttributeError" and raised.name:
         if raised.message.startswith("'list' object") and hasattr(np.ndarray, raised.name):
             return f"Arrays have `{raised.name}`, but this is a list. Convert it: `np.array(…)`."
-        return f"What stands before the dot has nothing called `{raised.name}`.{guess}"
+        return f"The value before the dot has nothing called `{raised.name}`.{guess}"
     if raised.type == "TypeError" and not raised.frames:
         return "Your function does not take the arguments it was given. Check its `def` line."
     for kind, pattern, advice in _ADVICE:
@@ -145,7 +145,7 @@ def _advice(raised: Raised) -> str:
 
 
 def _traceback(raised: Raised, code: str) -> str:
-    """The learner's own lines, read from their code and not from what the child says of it."""
+    """Format a traceback. Its lines are quoted from the code, since the child is not trusted."""
     lines = re.split(r"\r\n?|\n", printable(code))
     shown = []
     for number, function in dict.fromkeys(raised.frames):

@@ -1,4 +1,4 @@
-"""Follow my operations: a learner's own function, as stages."""
+"""“Follow my operations”, which shows each operation of a learner's function as a stage."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -25,7 +25,7 @@ _ITEMWISE = {"abs", "array", "asarray", "astype", "clip", "copy", "digitize", "r
 
 
 class _StepMessage(Model):
-    """As `app.sandbox.child.tracer` sends it."""
+    """One step, as `app.sandbox.child.tracer` sends it."""
 
     kind: ShortString
     title: ShortString
@@ -47,7 +47,7 @@ class FollowedCall:
 
 
 def follow(task: Task, code: str, case: int, sandbox: Sandbox, owner: Owner) -> FollowedCall:
-    """Trace the visible case at this place among the visible ones."""
+    """Trace the code on one case. `case` is an index among the visible cases."""
     key = answer_key(task, sandbox, owner)
     trial = key.trials[case]
     job = {**call_job(task, code, [trial.inputs]), "kind": "trace"}
@@ -123,7 +123,7 @@ def _broadcast(shape: list[int], operands: Sequence[list[int]]) -> str:
 
 
 def _caption(step: _StepMessage, line_before: int) -> str:
-    """Where the step is, unless the stage before has said so, and what was folded away."""
+    """Give the step's line, unless the stage before has, and the number of steps left out."""
     words = []
     if step.kind == "after":
         times = "once" if step.count == 1 else f"{step.count:,} times"

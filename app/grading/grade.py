@@ -1,4 +1,4 @@
-"""Run and Submit: one child each, and a verdict reached outside it."""
+"""Run and Submit. Each runs the code in one child, and the verdict is decided outside it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,8 +13,9 @@ from app.grading.trials import Trial
 from app.sandbox import Owner, Sandbox
 from app.sandbox.child.codec import CodecError, decode
 
-# Guessing gets half of the answers to a yes-or-no question, so half would be too few.
-_RIGHT_TO_SEE_RESERVE = 0.75
+# A failed held-out draw is shown only to code that passes this share of them. It is well above a
+# half, because guessing passes half of the draws of a yes-or-no question.
+_SHARE_TO_SEE_HELD_OUT = 0.75
 _WITHHELD = (
     "Your function passes the cases that can be shown, but fails much of a set that is kept "
     "back. It must work out its answer from its arguments, whatever they are."
@@ -39,7 +40,7 @@ _LABELS = {
 
 @dataclass(frozen=True)
 class Report:
-    """One case, or the code as a whole, as the learner sees it."""
+    """The feedback on one case, or on the code's top level, as the learner sees it."""
 
     label: str = ""
     """The kind of failure, or a known mistake's label. Empty for a pass."""
@@ -60,10 +61,10 @@ class Grade:
 
 
 def run(task: Task, code: str, sandbox: Sandbox, owner: Owner) -> tuple[Report, list[Report]]:
-    """The loading of the code, and each visible case that was reached."""
+    """Return a report on loading the code, and one on each visible case that was reached."""
     key = answer_key(task, sandbox, owner)
     trials = key.trials[: len(task.visible)]
-    # A block under `if __name__ == "__main__"` is the learner's own trying-out: Run's business.
+    # Learners try things out under `if __name__ == "__main__"`, so Run runs it and Submit does not.
     job = {**call_job(task, code, [trial.inputs for trial in trials]), "main": True}
     loading, *results = read_results(sandbox.run(job, owner, key.limits), len(trials) + 1)
     reports = []
@@ -77,7 +78,10 @@ def run(task: Task, code: str, sandbox: Sandbox, owner: Owner) -> tuple[Report, 
 def submit(
     task: Task, code: str, sandbox: Sandbox, owner: Owner, failed_on: Sequence[Sequence[str]] = ()
 ) -> Grade:
-    """Try every case, which are the same for everyone, and last any other draw once `failed_on`."""
+    """Grade the code on the answer key's trials, which are the same for everyone.
+
+    `failed_on` gives the inputs of a draw that an earlier attempt failed. It is tried last.
+    """
     key = answer_key(task, sandbox, owner)
     again = find_earlier_draw(task, failed_on, sandbox) if failed_on else None
     trials = [*key.trials, again] if again else key.trials
@@ -86,18 +90,18 @@ def submit(
     if not loading.returned:
         return Grade(len(trials), script_report(loading, code, task.function))
 
-    # Results that fall short end with one that was stopped, so no trial goes unnoticed.
+    # If there are too few results, the last is marked as stopped, so the code cannot pass.
     pairs = list(zip(trials, results, strict=False))
     failed = next(((t, result) for t, result in pairs if not t.passes(result)), None)
     if failed is None:
         return Grade(len(trials), None)
     trial, result = failed
-    if trial.reserve:
-        # Code that has learnt the answers by heart is right on all that it has been shown and on
-        # little else. Showing it the reserve would only let it learn that too.
-        reserve = {t for t in trials if t.reserve and t.case == trial.case}
-        right = sum(t.passes(r) for t, r in pairs if t in reserve)
-        if right < len(reserve) * _RIGHT_TO_SEE_RESERVE:
+    if trial.held_out:
+        # Code that looks up memorised answers passes the draws that it has been shown and few
+        # others. Showing it the held-out draws would let it memorise those too.
+        held_out = {t for t in trials if t.held_out and t.case == trial.case}
+        right = sum(t.passes(r) for t, r in pairs if t in held_out)
+        if right < len(held_out) * _SHARE_TO_SEE_HELD_OUT:
             why = (
                 explain_failure(result, code)
                 if result.ends_run
@@ -115,7 +119,7 @@ def run_script(code: str, sandbox: Sandbox, owner: Owner) -> Result:
 
 
 def script_report(result: Result, code: str, function: str = "") -> Report:
-    """A script, or the top level of a challenge's code."""
+    """Report on a script, or on the top level of a challenge's code."""
     if result.returned:
         return Report(output=result.output)
     found = explain_failure(result, code, function)
@@ -136,7 +140,9 @@ def case_report(task: Task, code: str, trial: Trial, result: Result) -> Report:
         got = show(decode(result.data)) if result.returned else got
     except CodecError:
         result = Result(result.output, stopped="crash")
-    found = Explanation("", "") if trial.passes(result) else _why(task, code, trial, result)
+    found = (
+        Explanation("", "") if trial.passes(result) else _explain_case(task, code, trial, result)
+    )
     return Report(
         found.label,
         found.message,
@@ -149,7 +155,7 @@ def case_report(task: Task, code: str, trial: Trial, result: Result) -> Report:
     )
 
 
-def _why(task: Task, code: str, trial: Trial, result: Result) -> Explanation:
+def _explain_case(task: Task, code: str, trial: Trial, result: Result) -> Explanation:
     if not result.returned:
         found = explain_failure(result, code, task.function)
         if trial.raises and result.raised:

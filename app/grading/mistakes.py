@@ -10,26 +10,26 @@ from app.sandbox.child.codec import CodecError, decode
 
 
 def recognise(key: AnswerKey, results: Sequence[Result]) -> int | None:
-    """The place of the mistake that best explains the first failure among the steady trials.
+    """Return the index of the known mistake that best explains the first failure in the sample.
 
-    Code has made a mistake if it goes wrong in the same way wherever that mistake goes wrong. It
-    may have other faults too; but since unrelated faults raise the same exceptions, a mistake that
-    only ever raises must match on every trial.
+    Code has made a mistake if it fails in the same way on every trial that the mistake fails. It
+    may have other bugs too. Unrelated bugs often raise the same exception, so a mistake that fails
+    only by raising must also match on the trials that it passes.
     """
-    tried = list(zip(key.steady, results, strict=False))
+    tried = list(zip(key.sample, results, strict=False))
     first = next((i for i, (trial, result) in enumerate(tried) if not trial.passes(result)), None)
     if first is None:
         return None
     best, most = None, 0
     for index, (_, *known) in enumerate(key.mistakes):
-        if first >= len(known) or not _alike(key.steady[first], results[first], known[first]):
+        if first >= len(known) or not _alike(key.sample[first], results[first], known[first]):
             continue
-        pairs = enumerate(zip(key.steady, known, strict=False))
+        pairs = enumerate(zip(key.sample, known, strict=False))
         wrong = [i for i, (trial, result) in pairs if not trial.passes(result)]
         if (
             first in wrong
             and len(wrong) > most
-            and all(i < len(results) and _alike(key.steady[i], results[i], known[i]) for i in wrong)
+            and all(i < len(results) and _alike(key.sample[i], results[i], known[i]) for i in wrong)
             and (
                 any(known[i].returned for i in wrong)
                 or all(i in wrong or trial.passes(r) for i, (trial, r) in enumerate(tried))

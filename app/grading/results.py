@@ -1,4 +1,4 @@
-"""Reads what a child sent. The code that it ran can send anything, so nothing is taken on trust."""
+"""Turns a child's messages into results. Learner code can send anything, so all is validated."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -11,7 +11,7 @@ from app.sandbox.child.codec import printable
 from app.sandbox.child.console import MAX_OUTPUT
 from app.sandbox.child.errors import FATAL
 
-_MAX_OUTPUT = MAX_OUTPUT + 100  # With the note that says it was cut.
+_MAX_OUTPUT = MAX_OUTPUT + 100  # This leaves room for the note that says it was cut.
 
 ShortString = Annotated[str, AfterValidator(lambda text: printable(text[:500]))]
 Count = Annotated[int, Field(ge=0, lt=10**9)]
@@ -32,7 +32,7 @@ class Raised(Model):
 
     @property
     def summary(self) -> str:
-        """Python's own last line. The sandbox's own exceptions would mean nothing to a learner."""
+        """The last line of Python's traceback. It is empty for the sandbox's own exceptions."""
         if self.type in ("TooMuchOutput", "NoKeyboard"):
             return ""
         return f"{self.type}: {self.message}".removesuffix(": ")
@@ -60,7 +60,7 @@ class Result:
 
 
 def read_results(outcome: Outcome, expected: int) -> list[Result]:
-    """At least one result and at most `expected`. If there are fewer, the last says why."""
+    """Return between one and `expected` results. If the run ended early, the last says why."""
     results: list[Result] = []
     so_far = ""
     for message in outcome.messages:

@@ -95,7 +95,7 @@ class Mistake(Model):
     code: Python | None = None
     """The whole wrong solution. Or give `change` and `to`."""
     change: Text | None = None
-    """Some text of the solution, to be replaced wherever it stands."""
+    """Some text of the solution, to be replaced wherever it occurs."""
     to: str | None = None
     """What replaces it."""
 
@@ -108,7 +108,7 @@ class Mistake(Model):
 
     @cached_property
     def label(self) -> str:
-        """Names the mistake in records, whatever its place in the list or its wording."""
+        """Identifies the mistake in the database, whatever its position or its message."""
         return f"mistake-{_digest(self.code, self.change, self.to)[:8]}"
 
     def program(self, solution: str) -> str:
@@ -146,7 +146,7 @@ class Task(Model):
             problems.append(Problem(("cases",), message))
         for index, mistake in enumerate(self.mistakes):
             if mistake.change and mistake.change not in self.solution:
-                message = "The solution does not hold this text. Copy it from there exactly."
+                message = "The solution does not contain this text. Copy it from there exactly."
                 problems.append(Problem(("mistakes", index, "change"), message))
         refuse(problems)
         return self
@@ -171,7 +171,7 @@ class Task(Model):
 
     @cached_property
     def visible(self) -> tuple[int, ...]:
-        """The places of the cases that Run shows."""
+        """The indices of the cases that Run shows."""
         return tuple(i for i, case in enumerate(self.cases) if not (case.hidden or case.random))
 
     @cached_property

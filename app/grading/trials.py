@@ -1,4 +1,4 @@
-"""The calls that a Submit makes, and how a right answer ends each of them."""
+"""The calls that a Submit makes, each with its expected result."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,10 +17,11 @@ class Trial:
     case: int
     inputs: Mapping[str, Any]
     data: Any
+    """The solution's result, still encoded."""
     raises: str | None
     tolerance: float
-    reserve: bool
-    """Whether it is kept from code that seems to have memorised the feedback."""
+    held_out: bool
+    """Whether it is hidden from code that seems to have memorised the feedback."""
 
     @cached_property
     def expected(self) -> Any:
@@ -38,9 +39,9 @@ class Trial:
     def passes(self, result: Result) -> bool:
         if self.raises:
             raised = result.raised
-            # numpy's complaint about `if array:` is a slip of the code, not a refusal of the input.
-            slipped = raised is not None and "truth value of an" in raised.message
-            return raised is not None and self.raises in raised.kinds and not slipped
+            # numpy raises ValueError for `if array:`. That is a bug, not a check of the input.
+            by_accident = raised is not None and "truth value of an" in raised.message
+            return raised is not None and self.raises in raised.kinds and not by_accident
         try:
             return result.returned and not self.differs(result.data)
         except CodecError:

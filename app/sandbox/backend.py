@@ -6,9 +6,9 @@ from typing import Protocol
 
 from app.sandbox.runs import Limits
 
-# How often a run that is still going is looked at.
+# The time and memory of a running job are checked this often.
 TICK_SECONDS = 0.02
-# The signals that a process brings on itself. A job has no way to send any other.
+# A process causes these signals itself when it crashes. A job cannot send any other signal.
 _FAULTS = ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGSYS", "SIGTRAP")
 
 
@@ -17,7 +17,7 @@ class StartError(Exception):
 
 
 class ChildLostError(Exception):
-    """A child went away through no fault of its job, which can safely be run again."""
+    """A child ended for a reason other than its job, so the job can safely be run again."""
 
 
 def ended_from_outside(exit_code: int) -> bool:
@@ -27,22 +27,25 @@ def ended_from_outside(exit_code: int) -> bool:
 
 @dataclass(frozen=True)
 class Capacity:
-    """How much a back end takes on at once. A run is long once it has used `quick_seconds`."""
+    """How many runs a back end accepts at once."""
 
     slots: int
+    """The number of quick runs."""
     waiting: int
     long_runs: int
     quick_seconds: float
+    """A run counts as long once it has used this much time."""
     slowdown: float = 1
-    """How many times as long as natively code takes here. Time limits grow by as much."""
+    """How many times slower than native code this back end is. Time limits are multiplied by it."""
 
 
 @dataclass(frozen=True)
 class Usage:
-    """A look at a child from outside. `asleep` is waiting by choice, not for us or a processor."""
+    """What the operating system reports about a child."""
 
     cpu_seconds: float
     asleep: bool
+    """Whether the job chose to sleep. Waiting for the server or a processor does not count."""
     over_memory: bool = False
 
 
@@ -53,28 +56,32 @@ class Child(Protocol):
         """Hand over the job."""
 
     def read(self) -> bytes | None:
-        """More of the reply: None after a tick of silence, and empty if the job ended its process.
+        """Return more of the reply, or None if nothing arrived for a tick.
 
-        Raises ChildLostError if anything else ended the process.
+        Returns no bytes if the job ended its own process, and raises ChildLostError if anything
+        else ended it.
         """
 
     def usage(self) -> Usage:
-        """What the job has used so far."""
+        """Return what the job has used so far."""
 
     def demote(self) -> None:
-        """Drop to the lowest priority, for good."""
+        """Give the process the lowest priority. This cannot be undone."""
 
     def close(self) -> None:
         """End the process, whatever it is doing."""
 
 
 class Backend(Protocol):
+    """A source of children."""
+
     capacity: Capacity
-    # What to do if its trial run fails.
     advice: str
+    """What the operator should do if the self-test fails."""
+    closed: bool
 
     def take(self) -> Child:
-        """A child that has served no job."""
+        """Return a child that has not served a job."""
 
     def close(self) -> None:
         """End every process."""

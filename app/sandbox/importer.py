@@ -9,26 +9,28 @@ import importlib.machinery
 import io
 import sys
 import zipfile
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
 Location = Path | zipfile.Path
 
-# Large packages that no library code imports.
+# These packages are large, and no library code imports them.
 LEFT_OUT = frozenset(
     {"__pycache__", "ensurepip", "idlelib", "lib2to3", "test", "tests", "tkinter", "turtledemo"}
 )
 
 
 class MemoryImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    """Finds and loads every module written in Python that was not loaded when this was made."""
+    """Imports the pure Python modules that had not yet been imported when it was created."""
 
     def __init__(self) -> None:
         standard = _open(_folder_of("encodings").parent)
         numpy = _open(_folder_of("numpy"))
+        # Compression keeps the sources in 3 MB instead of 9, and few of them are ever needed.
         self._modules = {
-            name: (file.name == "__init__.py", _keep(file))
+            name: (file.name == "__init__.py", zlib.compress(file.read_bytes(), level=1))
             for name, file in [*_sources(standard, ""), *_sources(numpy, "numpy.")]
             if name not in sys.modules
         }
@@ -36,13 +38,14 @@ class MemoryImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def find_spec(self, name: str, *_: object) -> importlib.machinery.ModuleSpec | None:
         if name not in self._modules:
             return None
-        is_package, _read = self._modules[name]
+        is_package, _source = self._modules[name]
         return importlib.machinery.ModuleSpec(name, self, is_package=is_package)
 
     def exec_module(self, module: ModuleType) -> None:
-        _, read = self._modules[module.__name__]
+        _, compressed = self._modules[module.__name__]
+        source = zlib.decompress(compressed)
         module.__file__ = f"<{module.__name__}>"
-        exec(compile(read(), module.__file__, "exec", dont_inherit=True), vars(module))
+        exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
 
 
 def _folder_of(package: str) -> Path:
@@ -60,11 +63,3 @@ def _sources(folder: Location, prefix: str) -> Iterator[tuple[str, Location]]:
             yield f"{prefix}{entry.stem}".removesuffix(".__init__"), entry
         elif entry.name.isidentifier() and entry.name not in LEFT_OUT and entry.is_dir():
             yield from _sources(entry, f"{prefix}{entry.name}.")
-
-
-def _keep(file: Location) -> Callable[[], bytes]:
-    """A way to read the file later. A zip file is in memory already, and can stay compressed."""
-    if isinstance(file, zipfile.Path):
-        return file.read_bytes
-    source = file.read_bytes()
-    return lambda: source

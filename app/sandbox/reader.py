@@ -1,4 +1,4 @@
-"""Reads what a child sends. Learner code can write there too, so none of it is believed."""
+"""Splits a child's reply into messages. Learner code can write to it, so it is untrusted."""
 
 import json
 import re
@@ -20,13 +20,13 @@ _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
 class MessageReader:
-    def __init__(self, most_bytes: int) -> None:
-        self._room = most_bytes
+    def __init__(self, max_bytes: int) -> None:
+        self._room = max_bytes
         self._unfinished = bytearray()
         self._messages: list[Any] = []
 
     def add(self, data: bytes) -> Outcome | None:
-        """Take more bytes, or none at the end of the stream. Gives the outcome once it is known."""
+        """Add bytes, and return the outcome once it is known. No bytes means the stream ended."""
         if not data:
             return self.outcome("crash")
         *ends, rest = data[: self._room].split(b"\n")

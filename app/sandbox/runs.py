@@ -22,7 +22,7 @@ class Owner:
     signed_in: bool = False
 
 
-# For lesson checks, regrades and commands, which may have several runs at once.
+# Lesson checks, regrades and commands run as this owner, who may have several runs at once.
 AUTHOR = Owner("", signed_in=True)
 
 
@@ -37,7 +37,7 @@ class Limits:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Every message sent before the run ended, as untrusted JSON, and what cut it short."""
+    """The messages that a run sent, as untrusted JSON, and the reason if it was stopped early."""
 
     messages: list[Any]
     stopped: Stop | None = None

@@ -1,4 +1,4 @@
-"""Who runs next. Each waiting or running job holds its caller's thread, so all are counted."""
+"""Decides which job runs next. Each waiting or running job holds a thread, so all are limited."""
 
 import threading
 import time
@@ -12,10 +12,13 @@ from app.sandbox.runs import AUTHOR, Owner, SandboxError
 MAX_SLOTS, MAX_WAITING, MAX_LONG_RUNS = 16, 320, 32
 # A web server needs more threads than this, so that pages are served whatever learners run.
 MAX_RUNS = MAX_SLOTS + MAX_WAITING + MAX_LONG_RUNS
-# One runs; a double click or a second tab waits behind it.
+# A learner has one running job. Those from a double click or a second tab wait behind it.
 MAX_PER_LEARNER = 3
 MAX_WAIT_SECONDS = 60
-LULL_SECONDS, RUSH_SECONDS = 0.25, 4
+# A burst of runs is over once no run has been admitted for this long.
+BURST_GAP_SECONDS = 0.25
+# A starved long run waits at most this long for a burst to end.
+MAX_BURST_SECONDS = 4
 
 BUSY = "The server is too busy to run your code just now. Try again in a moment."
 STILL_RUNNING = "Your earlier code is still running. Try again when it has finished."
@@ -23,15 +26,18 @@ STILL_RUNNING = "Your earlier code is still running. Try again when it has finis
 
 @dataclass(eq=False)
 class Ticket:
+    """One run's place in the queue, or its claim on a slot."""
+
     owner: Owner
     long: bool = False
-    """Whether it holds, or waits for, a place for a long run."""
-    admitted: float = 0.0
+    """Whether it holds, or waits for, a slot for a long run."""
+    admitted_at: float = 0.0
     decided: threading.Event = field(default_factory=threading.Event)
+    """Set when the run is admitted, or is evicted from the queue."""
 
 
 class Scheduler:
-    """A few slots for quick runs, more places for long runs, and a bounded queue for both."""
+    """A few slots for quick runs, more slots for long runs, and a bounded queue for both."""
 
     def __init__(self, capacity: Capacity) -> None:
         self.capacity = capacity
@@ -39,7 +45,7 @@ class Scheduler:
         self._waiting: list[Ticket] = []
         self._quick: set[Ticket] = set()
         self._long: set[Ticket] = set()
-        self._favoured: Ticket | None = None
+        self._prioritised: Ticket | None = None
         self._last_admitted = 0.0
 
     @contextmanager
@@ -55,7 +61,7 @@ class Scheduler:
                 self._admit()
 
     def wait(self, ticket: Ticket) -> None:
-        """Give up what the ticket holds, and queue for the kind of place that it needs."""
+        """Release the ticket's slot, if it has one, and queue for the kind that it now needs."""
         with self._lock:
             self._leave(ticket)
             self._admit()
@@ -63,7 +69,7 @@ class Scheduler:
             self._join(ticket)
             self._admit()
         ticket.decided.wait(None if ticket.owner == AUTHOR else MAX_WAIT_SECONDS)
-        if ticket not in self._places(ticket):
+        if ticket not in self._running_like(ticket):
             raise SandboxError(BUSY)
 
     def make_long(self, ticket: Ticket) -> bool:
@@ -81,14 +87,17 @@ class Scheduler:
     def long_runs(self) -> int:
         return len(self._long)
 
-    def favour(self, ticket: Ticket) -> bool:
-        """Let one long run at a time have normal priority. A rush of quick ones may pass first."""
+    def grant_priority(self, ticket: Ticket) -> bool:
+        """Give one long run at a time normal priority, once any burst of quick runs has passed."""
         with self._lock:
             now = time.monotonic()
-            rush = now - self._last_admitted < LULL_SECONDS and now - ticket.admitted < RUSH_SECONDS
-            if self._favoured is None and not rush:
-                self._favoured = ticket
-            return self._favoured is ticket
+            in_burst = (
+                now - self._last_admitted < BURST_GAP_SECONDS
+                and now - ticket.admitted_at < MAX_BURST_SECONDS
+            )
+            if self._prioritised is None and not in_burst:
+                self._prioritised = ticket
+            return self._prioritised is ticket
 
     def _join(self, ticket: Ticket) -> None:
         owner = ticket.owner
@@ -112,13 +121,13 @@ class Scheduler:
         self._waiting.remove(last)
         last.decided.set()
 
-    def _places(self, ticket: Ticket) -> set[Ticket]:
+    def _running_like(self, ticket: Ticket) -> set[Ticket]:
         return self._long if ticket.long else self._quick
 
     def _has_room(self, ticket: Ticket) -> bool:
         if not ticket.long:
             return len(self._quick) < self.capacity.slots
-        # Anyone can be many anonymous learners, so they cannot take every place.
+        # One person can pose as many anonymous learners, so some slots are kept from them.
         room = self.capacity.long_runs * (1 if ticket.owner.signed_in else 0.75)
         return len(self._long) < room or ticket.owner == AUTHOR
 
@@ -129,9 +138,9 @@ class Scheduler:
                 ticket.owner.key not in running or ticket.owner == AUTHOR
             ):
                 self._waiting.remove(ticket)
-                self._places(ticket).add(ticket)
+                self._running_like(ticket).add(ticket)
                 running.add(ticket.owner.key)
-                self._last_admitted = ticket.admitted = time.monotonic()
+                self._last_admitted = ticket.admitted_at = time.monotonic()
                 ticket.decided.set()
 
     def _leave(self, ticket: Ticket) -> None:
@@ -139,5 +148,5 @@ class Scheduler:
             self._waiting.remove(ticket)
         self._quick.discard(ticket)
         self._long.discard(ticket)
-        if self._favoured is ticket:
-            self._favoured = None
+        if self._prioritised is ticket:
+            self._prioritised = None

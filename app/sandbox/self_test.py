@@ -1,4 +1,4 @@
-"""Before any learner's code runs, a back end shows that it computes and that its walls stand."""
+"""Checks that a back end can run code and confines it, before any learner's code is given to it."""
 
 import json
 import os
@@ -7,9 +7,9 @@ from app.sandbox.backend import Backend, StartError
 from app.sandbox.guest import PROBE
 from app.sandbox.runs import AUTHOR, Limits, Outcome, SandboxError
 from app.sandbox.scheduler import Scheduler
-from app.sandbox.supervisor import Run
+from app.sandbox.supervisor import Supervisor
 
-_CANARY = """
+_SOURCE = """
 import numpy, os
 
 def start_a_process():
@@ -32,14 +32,17 @@ for name, attempt in [
 
 
 def run_self_test(backend: Backend) -> None:
-    job = {PROBE: _CANARY.format(path=__file__, pid=os.getpid())}
+    """Raise StartError unless numpy works and every forbidden action fails."""
+    job = {PROBE: _SOURCE.format(path=__file__, pid=os.getpid())}
     scheduler = Scheduler(backend.capacity)
     try:
         with scheduler.reserve(AUTHOR) as ticket:
-            outcome = Run(json.dumps(job).encode(), Limits(), scheduler, ticket).finish(backend)
+            outcome = Supervisor(json.dumps(job).encode(), Limits(), scheduler, ticket).finish(
+                backend
+            )
     except SandboxError as error:
         raise StartError(f"its processes end as soon as they start. {backend.advice}") from error
     if breaches := outcome.messages[1:]:
-        raise StartError(f"a trial run was able to {' and '.join(breaches)}. {backend.advice}")
+        raise StartError(f"the self-test was able to {' and '.join(breaches)}. {backend.advice}")
     if outcome != Outcome([1.5]):
-        raise StartError(f"a trial run did not finish. {backend.advice}")
+        raise StartError(f"the self-test did not finish. {backend.advice}")

@@ -11,7 +11,7 @@ from app.sandbox.backend import Backend, StartError
 from app.sandbox.runs import AUTHOR, Limits, Outcome, Owner, SandboxError, Status
 from app.sandbox.scheduler import Scheduler
 from app.sandbox.self_test import run_self_test
-from app.sandbox.supervisor import Run
+from app.sandbox.supervisor import STOPPING, Supervisor
 
 BACKENDS = {
     "auto": ("native", "wasm") if sys.platform == "linux" else ("wasm",),
@@ -19,14 +19,17 @@ BACKENDS = {
     "wasm": ("wasm",),
 }
 PREPARING, READY = "Python is getting ready.", "Python is ready."
-# Long enough for a start that has nothing to fetch, so that an early run is not turned away.
+# An early run waits this long for the sandbox, which is enough unless it has files to download.
 START_WAIT_SECONDS = 3
 
 log = logging.getLogger(__name__)
 
 
 class Sandbox:
-    """Prepares in the background, at once or from `start` on. Safe to share between threads."""
+    """Runs jobs in confined processes. It is safe to share between threads.
+
+    It starts its back end in the background: at once, or with `start=False` when `start` is called.
+    """
 
     def __init__(self, kind: str = "auto", start: bool = True) -> None:
         if kind not in BACKENDS:
@@ -35,7 +38,7 @@ class Sandbox:
         self._backend: Backend | None = None
         self._lock = threading.Lock()
         self._closed = False
-        self._settled = threading.Event()
+        self._prepared = threading.Event()
         self.status = Status("preparing", BACKENDS[kind][0], PREPARING)
         self._preparing = threading.Thread(target=self._prepare, args=[BACKENDS[kind]], daemon=True)
         if start:
@@ -47,13 +50,13 @@ class Sandbox:
                 self._preparing.start()
 
     def wait(self) -> Status:
-        """The status, once it is no longer `preparing`."""
-        self._settled.wait()
+        """Wait until the sandbox is ready or unavailable, and return its status."""
+        self._prepared.wait()
         return self.status
 
     def run(self, job: Mapping[str, Any], owner: Owner, limits: Limits = Limits()) -> Outcome:  # noqa: B008
         """Give `job` to the runner in a new child. Raises SandboxError if it could not be run."""
-        self._settled.wait(None if owner == AUTHOR else START_WAIT_SECONDS)
+        self._prepared.wait(None if owner == AUTHOR else START_WAIT_SECONDS)
         if (ready := self._ready) is None:
             again = " Try again in a moment." if self.status.state == "preparing" else ""
             raise SandboxError(self.status.message + again)
@@ -61,7 +64,7 @@ class Sandbox:
         job_json = json.dumps(dict(job), separators=(",", ":")).encode()
         try:
             with scheduler.reserve(owner) as ticket:
-                return Run(job_json, limits, scheduler, ticket).finish(backend)
+                return Supervisor(job_json, limits, scheduler, ticket).finish(backend)
         except (StartError, OSError) as error:
             log.error("The sandbox could not start a run: %s", error)
             raise SandboxError("The sandbox could not start. Try again in a moment.") from error
@@ -69,9 +72,9 @@ class Sandbox:
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            self.status = Status("unavailable", self.status.backend, "The server is stopping.")
+            self.status = Status("unavailable", self.status.backend, STOPPING)
             self._ready = None
-        self._settled.set()
+        self._prepared.set()
         if self._backend is not None:
             self._backend.close()
 
@@ -84,6 +87,8 @@ class Sandbox:
     def _prepare(self, names: tuple[str, ...]) -> None:
         reasons = []
         for name in names:
+            if self._closed:
+                return
             self._report(Status("preparing", name, PREPARING))
             try:
                 backend = self._start(name)
@@ -100,7 +105,7 @@ class Sandbox:
         else:
             message = " ".join(["Code cannot run on this server.", *reasons])
             self._report(Status("unavailable", names[-1], message))
-        self._settled.set()
+        self._prepared.set()
 
     def _start(self, name: str) -> Backend:
         backend: Backend

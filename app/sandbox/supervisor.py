@@ -1,4 +1,4 @@
-"""Sees one run through: its reply, its clock and its priority."""
+"""Supervises one run: reads its reply, enforces its limits and lowers its priority."""
 
 import contextlib
 import logging
@@ -9,24 +9,26 @@ from app.sandbox.reader import MessageReader
 from app.sandbox.runs import AUTHOR, Limits, Outcome, SandboxError
 from app.sandbox.scheduler import BUSY, Scheduler, Ticket
 
-# Waiting for a place and regaining priority each take one, at most.
+# A job starts again if its process is killed. It also does so, at most once each, to wait for a
+# long slot and to regain its priority.
 MAX_TRIES = 6
-# The wall clock, as a multiple of the limit. Past it the machine is at fault, not the code.
+# If a run lasts this many times its limit in real time, the machine is overloaded.
 WALL_CLOCK_FACTOR = 30
 # Demoted runs are starved if, for this long, they get less than this share of one processor.
 STARVED_SECONDS, STARVED_SHARE = 0.5, 0.25
 
 LOST = "The sandbox was interrupted before your code could finish. Try again."
+STOPPING = "The server is stopping. Try again when it is back."
 
 log = logging.getLogger(__name__)
 
 
-class _NoRoom(Exception):
-    """The run has become long, and every place for a long run is taken."""
+class _NoLongSlotError(Exception):
+    """The run has become long, and every slot for a long run is taken."""
 
 
-class Clock:
-    """A run's own time: computing or sleeping, but not waiting for a processor."""
+class RunClock:
+    """Counts the time that a run spends computing or sleeping, but not waiting for a processor."""
 
     def __init__(self) -> None:
         self.started = self.read_at = time.monotonic()
@@ -44,7 +46,11 @@ class Clock:
         self.read_at = now
 
     def starved(self, sharing: int) -> bool:
-        """Judged over windows that begin when it is first asked, which is at the demotion."""
+        """Whether the run got too little CPU time, given how many long runs share the processors.
+
+        It is measured over successive periods. The first begins at the first call, which is made
+        when the run is demoted.
+        """
         since, own_then = self._window = self._window or (self.read_at, self.own_seconds)
         elapsed = self.read_at - since
         if elapsed < STARVED_SECONDS:
@@ -53,7 +59,7 @@ class Clock:
         return (self.own_seconds - own_then) * sharing < STARVED_SHARE * elapsed
 
 
-class Run:
+class Supervisor:
     def __init__(
         self, job_json: bytes, limits: Limits, scheduler: Scheduler, ticket: Ticket
     ) -> None:
@@ -64,7 +70,7 @@ class Run:
         self._keeps_priority = ticket.owner == AUTHOR
 
     def finish(self, backend: Backend) -> Outcome:
-        """A job changes nothing outside its child, so one that was interrupted starts afresh."""
+        """Run the job to its end. It has no side effects, so it is restarted if interrupted."""
         for _ in range(MAX_TRIES):
             try:
                 with contextlib.closing(backend.take()) as child:
@@ -72,37 +78,40 @@ class Run:
                     if outcome := self._watch(child):
                         return outcome
             except ChildLostError:
+                if backend.closed:
+                    raise SandboxError(STOPPING) from None
                 log.warning("A sandbox process was ended from outside.")
-            except _NoRoom:
+            except _NoLongSlotError:
                 self._scheduler.wait(self._ticket)
         raise SandboxError(LOST)
 
     def _watch(self, child: Child) -> Outcome | None:
-        reply, clock, demoted = MessageReader(self._limits.reply_bytes), Clock(), False
+        """Return the outcome, or None if the job should start again at normal priority."""
+        reader, clock, demoted = MessageReader(self._limits.reply_bytes), RunClock(), False
         while True:
             data = child.read()
-            if data is not None and (outcome := reply.add(data)):
+            if data is not None and (outcome := reader.add(data)):
                 return outcome
             if time.monotonic() - clock.read_at < TICK_SECONDS:
                 continue
             usage = child.usage()
             clock.advance(usage)
             if usage.over_memory:
-                return reply.outcome("memory")
+                return reader.outcome("memory")
             if clock.own_seconds >= self._limits.seconds * self._scheduler.capacity.slowdown:
-                return reply.outcome("time")
+                return reader.outcome("time")
             if clock.read_at - clock.started > WALL_CLOCK_FACTOR * max(self._limits.seconds, 2):
                 raise SandboxError(BUSY)
             if clock.own_seconds < self._scheduler.capacity.quick_seconds:
                 continue
             if not self._ticket.long and not self._scheduler.make_long(self._ticket):
-                raise _NoRoom
+                raise _NoLongSlotError
             if not demoted and not self._keeps_priority:
                 child.demote()
                 demoted = True
             # Other programs can keep a demoted run off the processors for ever, and only root
-            # could raise its priority again. A new child is the way back.
+            # could raise its priority again. So the job starts again in a new child.
             starved = demoted and clock.starved(sharing=self._scheduler.long_runs)
-            if starved and self._scheduler.favour(self._ticket):
+            if starved and self._scheduler.grant_priority(self._ticket):
                 self._keeps_priority = True
                 return None

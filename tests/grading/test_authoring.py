@@ -39,7 +39,7 @@ def test_a_lessons_challenge_is_well_furnished(id):
         ({"starter": "#" * 20_001}, ("starter",), "at most 20,000 characters"),
         ({"cases": [{**VISIBLE, "hidden": True}]}, ("cases",), "neither hidden nor random"),
         ({"cases": [{**VISIBLE, "raises": "ValueErorr"}]}, ("cases", 0, "raises"), "ValueError"),
-        ({"mistakes": [{**PLUS, "change": "sum"}]}, ("mistakes", 0, "change"), "does not hold"),
+        ({"mistakes": [{**PLUS, "change": "sum"}]}, ("mistakes", 0, "change"), "does not contain"),
         ({"mistakes": [{**PLUS, "code": "1"}]}, ("mistakes", 0), "either “code”"),
     ],
 )
@@ -89,7 +89,7 @@ def test_check_finds_what_only_running_can_show(sandbox, changes, where, words):
 
 
 def test_a_broken_challenge_spends_no_attempt_and_keeps_its_solution_secret(sandbox):
-    with pytest.raises(SandboxError, match="fault of its own") as raised:
+    with pytest.raises(SandboxError, match="error of its own") as raised:
         challenge(solution="def spread(xs): return MARKER").submit("pass", sandbox, AUTHOR)
     assert "MARKER" not in str(raised.value)
 
@@ -192,7 +192,7 @@ def test_check_proves_what_an_example_prints(sandbox, code, prints, words):
 def test_a_case_that_uses_other_randomness_is_the_same_on_every_server(sandbox):
     cases = [{"given": "import random\nxs = [random.random(), np.random.rand()]"}]
     one, other = (answer_key(challenge(cases=cases, starter=s), sandbox) for s in ("1", "2"))
-    assert one.steady[0].inputs == other.steady[0].inputs
+    assert one.sample[0].inputs == other.sample[0].inputs
 
 
 def test_help_is_described_for_instructors():

@@ -29,7 +29,7 @@ def test_a_learners_child_gets_no_expected_value_or_solution(sandbox):
     assert "MARKER" not in json.dumps(jobs)
 
 
-def test_learning_every_shown_answer_by_heart_never_passes(sandbox):
+def test_memorising_every_shown_answer_never_passes(sandbox):
     block = challenge(
         solution="def spread(xs): return int(xs.sum())",
         cases=[{"given": "xs = [1, 2]"}, {"given": "xs = rng.integers(0, 1000, 3)"}],
@@ -44,10 +44,10 @@ def test_learning_every_shown_answer_by_heart_never_passes(sandbox):
     assert (len(known), found.label, found.given) == (1 + DRAWS // 2, "withheld", ())
 
 
-def test_guessing_does_not_open_the_reserve_of_a_yes_or_no_question(sandbox):
+def test_guessing_does_not_reveal_the_held_out_draws_of_a_yes_or_no_question(sandbox):
     block = challenge(solution="def spread(xs): return xs[0] > xs[1]")
     trials = answer_key(block, sandbox).trials
-    known = {trial.given[0][1]: trial.expected for trial in trials if not trial.reserve}
+    known = {trial.given[0][1]: trial.expected for trial in trials if not trial.held_out}
     for guess in (True, False):
         code = f"def spread(xs): return {known!r}.get(str(xs.tolist()), {guess})"
         assert failure_in_this_process(block, code, sandbox).label == "withheld"

@@ -54,7 +54,7 @@ ERRORS = [
     ("from numpy import nothing", "the error `ImportError`"),
     ("return p.mean(", "brackets do not pair up"),
     ("for x in p", "needs a colon"),
-    ("return “0.34”", "type it afresh"),
+    ("return “0.34”", "type it again"),
 ]
 
 

@@ -29,5 +29,5 @@ def backend(request):
 
 
 def probe(sandbox, source, owner=AUTHOR, **limits):
-    """Run bare Python in a child, with nothing of the runner's between it and the walls."""
+    """Run plain Python in a child, without the runner, so that only the confinement can stop it."""
     return sandbox.run({PROBE: textwrap.dedent(source)}, owner, Limits(**limits))

@@ -1,4 +1,4 @@
-"""Each attack is also run outside the sandbox, where it must work: so no guard passes idly."""
+"""Each attack must also work outside the sandbox, so that no test can pass by accident."""
 
 import os
 import socket

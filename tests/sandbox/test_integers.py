@@ -27,6 +27,11 @@ def total(values):
         found += value
     return found
 
+def resized():
+    grown = np.arange(2)
+    grown.resize(4)
+    return grown
+
 def sign(value):
     match value:
         case np.ndarray():
@@ -63,6 +68,7 @@ rng.integers(0, 10**12, 2), rng.permutation(4) << 40, rng.choice([1, 2], 3) << 4
 np.random.seed(1), random.randint(10**12), random.randint(9, size=2), np.random.binomial(s, 0.5)
 np.fromiter((n for n in big), int) ** 2, vectorize(abs)(big) ** 2, apply_along_axis(sum, 0, big)
 np.concatenate([[1], [2, 3]]), np.sum([[[1]]], axis=(0, 1)), np.block([[1], [2]]), np.mgrid[:2]
+resized(), np.resize(big, 3) ** 2, np.bmat("s, s"), np.bmat([[big, big]]).A ** 2
 copy.deepcopy([np.square])[0](big), {np.sum: 1}[np.sum], s.max.__name__
 np.add, np.sum.__name__, isinstance(np.add, np.ufunc), np.asarray(s) is s, np.float64 is float64
 """.strip().splitlines()

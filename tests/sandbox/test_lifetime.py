@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -96,6 +97,24 @@ def test_nothing_outlives_a_closed_sandbox(host):
     assert processes
     host.run("import __main__; __main__.sandbox.close()", confined=False)
     wait_until(lambda: not living(processes))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_closing_the_sandbox_ends_its_runs_without_a_warning(kind, caplog):
+    with ThreadPoolExecutor(1) as threads, Sandbox(kind) as sandbox:
+        sandbox.wait()
+        run = threads.submit(probe, sandbox, ENDLESS, seconds=600)
+        wait_until(lambda: sandbox._ready[1].long_runs)
+        caplog.clear()
+    with pytest.raises(SandboxError, match="The server is stopping"):
+        run.result()
+    assert caplog.text == ""
+
+
+def test_ctrl_c_at_the_server_does_not_reach_the_sandbox(host):
+    groups = {os.getpgid(process.pid) for process in host.descendants()}
+    assert groups
+    assert os.getpgid(host.pid) not in groups
 
 
 def test_a_stopped_run_does_not_go_on(host):

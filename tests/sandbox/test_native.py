@@ -53,7 +53,7 @@ def test_the_fork_server_has_no_settings_capabilities_or_spare_descriptors(host)
     wait_until(lambda: {child.num_fds() for child in living(server.children())} == {3})
 
 
-def test_ready_children_that_were_killed_are_replaced(host):
+def test_idle_children_that_were_killed_are_replaced(host):
     for child in (killed := fork_server(host).children()):
         child.kill()
     wait_until(lambda: not living(killed))
@@ -86,7 +86,7 @@ def test_landlock_alone_keeps_files_closed_where_the_kernel_has_it(tmp_path):
     source = f"""
 from app.sandbox.native import confine
 print(confine._libc.syscall(confine.LANDLOCK_CREATE_RULESET, None, 0, 1) > 0)
-confine.confine_family()
+confine.confine_fork_server()
 try:
     print(not open({str(canary)!r}).read())
 except PermissionError:
@@ -121,7 +121,7 @@ def test_without_libseccomp_wasm_is_chosen(monkeypatch):
         assert probe(sandbox, "import sys; send(sys.platform)").messages == ["emscripten"]
 
 
-def test_the_canary_rejects_a_filter_that_does_nothing(monkeypatch):
+def test_the_self_test_rejects_a_filter_that_does_nothing(monkeypatch):
     before_boot(
         monkeypatch,
         "from app.sandbox.native import confine; confine.build_filter = lambda: lambda: None",
@@ -132,7 +132,7 @@ def test_the_canary_rejects_a_filter_that_does_nothing(monkeypatch):
 
 
 @pytest.mark.parametrize("wait", ["while True: pass", "time.sleep(600)"])
-def test_a_child_that_hangs_up_and_carries_on_is_ended(host, wait):
+def test_a_child_that_closes_its_channel_and_keeps_running_is_ended(host, wait):
     outcome = host.run(f"import os, time\nsend(os.getpid())\nos.close(0)\n{wait}", seconds=0.2)
     assert outcome.stopped == "time"
     (pid,) = outcome.messages

@@ -144,7 +144,7 @@ def test_a_server_that_is_slow_to_read_a_reply_does_not_use_up_the_runs_time(mon
     assert outcome.stopped is None
 
 
-def test_sound_runs_are_answered_while_endless_loops_go_on(backend):
+def test_quick_runs_are_answered_while_endless_loops_go_on(backend):
     scheduler = backend._ready[1]
     count = min(scheduler.capacity.slots + 1, scheduler.capacity.long_runs)
     with ThreadPoolExecutor(count) as threads:
@@ -172,7 +172,7 @@ def crowded_host():
         yield host
 
 
-def test_a_busy_machine_does_not_turn_sound_code_into_an_endless_loop(crowded_host):
+def test_a_busy_machine_does_not_turn_right_code_into_an_endless_loop(crowded_host):
     source = """
         import time
         began = time.monotonic()

@@ -1,1 +1,1 @@
-"""The code that runs inside a sandboxed child: standard library and numpy only, and no files."""
+"""Code that runs inside a child. It may use only numpy and the standard library, and no files."""

@@ -1,4 +1,4 @@
-"""Values as plain JSON, to cross the sandbox's wall in either direction.
+"""Encodes values as plain JSON, so that they can be sent into and out of the sandbox.
 
 Numbers, text, None and lists stand for themselves. Anything else is an object whose `is` names
 its kind. `decode` trusts nothing, because a child may send whatever it likes.
@@ -35,7 +35,7 @@ class CodecError(ValueError):
 
 @dataclass(frozen=True, repr=False)
 class Opaque:
-    """Stands for a value that cannot cross, such as a function or a huge array."""
+    """Stands for a value that cannot be encoded, such as a function or a huge array."""
 
     description: str
 
@@ -70,12 +70,12 @@ def decode(data: Any, max_items: int = MAX_ITEMS) -> Any:
 
 
 def decode_array(data: Mapping[str, Any]) -> np.ndarray:
-    """A fresh array of numbers, from data that is known to be sound."""
+    """Make a new array of numbers. The data must already be known to be valid."""
     return np.ndarray(data["shape"], data["is"], bytearray.fromhex(data["hex"]))
 
 
 def printable(text: str) -> str:
-    """Text that a page and a database can both hold: no lone surrogates and no NUL."""
+    """Replace lone surrogates and NUL, which a page or a database cannot hold."""
     return text.encode(errors="replace").decode().replace("\0", "?")
 
 

@@ -12,7 +12,7 @@ Send = Callable[[Any], None]
 FILENAME = "<your code>"
 MAX_OUTPUT = 10_000
 """Characters kept from one script or case."""
-FLOOD = 1_000_000
+STOP_AFTER = 1_000_000
 """Characters after which a program is taken to be printing for ever."""
 _EARLY_LINES = 10
 
@@ -53,16 +53,16 @@ class Console(io.TextIOBase):
         if self._length < MAX_OUTPUT:
             self._parts.append(text[: MAX_OUTPUT - self._length])
         self._length += len(text)
-        if self._length > FLOOD:
+        if self._length > STOP_AFTER:
             raise TooMuchOutput
-        # The first lines also leave at once, so that they outlive a run that is stopped.
+        # The first lines are also sent at once, so that they are shown even if the run is stopped.
         if self._early_lines and text.endswith("\n"):
             self._early_lines -= 1
             self._send({"so_far": self._text()})
         return len(text)
 
     def take(self) -> str:
-        """Everything since the last `take`."""
+        """Return what has been printed since the last call, and forget it."""
         text = self._text()
         self._parts, self._length, self._warned = [], 0, set()
         return text

@@ -1,4 +1,4 @@
-"""An exception as JSON, with only the program's own lines."""
+"""Describes an exception as JSON. The traceback keeps only the program's own lines."""
 
 import builtins
 import difflib
@@ -11,7 +11,7 @@ from typing import Any
 from app.sandbox.child.console import FILENAME
 
 FATAL = frozenset({"TooMuchOutput", "MemoryError", "RecursionError"})
-"""These are slow to reach, and would most likely come again in every case."""
+"""These end the whole job, because they are slow to occur and would probably recur in each case."""
 
 _MAX_FRAMES = 6
 _MAX_MESSAGE = 500
@@ -27,7 +27,7 @@ def own_frames(error: BaseException) -> Iterator[TracebackType]:
 
 
 def span(entry: TracebackType) -> tuple[int, int, int, int]:
-    """The first line, first column, last line and last column of what was being worked out."""
+    """The first line, first column, last line and last column of the expression that failed."""
     positions = entry.tb_frame.f_code.co_positions()
     line, end_line, column, end = next(itertools.islice(positions, entry.tb_lasti // 2, None))
     return line or 0, column or 0, end_line or 0, end or 0
@@ -55,7 +55,7 @@ def describe(error: BaseException) -> dict[str, Any]:
         "frames": frames,
         "column": max(column, 0),
         "name": name,
-        "nearest": nearest(name, _names_at_hand(error, entries)) if name else "",
+        "nearest": nearest(name, _names_in_scope(error, entries)) if name else "",
     }
 
 
@@ -73,11 +73,11 @@ def _message(error: BaseException) -> str:
         message = str(error).strip()
     except Exception:
         return ""
-    # A failed import names the file that it looked in, which is the server's business.
+    # A failed import names the file that it looked in, and learners need not see server paths.
     return re.sub(r" \(\S*/.*\)$", "", message) if isinstance(error, ImportError) else message
 
 
-def _names_at_hand(error: BaseException, entries: list[TracebackType]) -> list[str]:
+def _names_in_scope(error: BaseException, entries: list[TracebackType]) -> list[str]:
     if isinstance(error, AttributeError):
         return [name for name in dir(error.obj) if not name.startswith("_")]
     if isinstance(error, NameError) and entries:

@@ -2,7 +2,7 @@
 
 The rewritten program does the same things in the same order: an expression `e` becomes
 `__see__(step, e)`, which returns `e`, and a statement that changes a variable is followed by a
-look at that variable.
+call to `__peek__`, which reports that variable.
 """
 
 import ast
@@ -25,7 +25,7 @@ _TITLES: dict[type[ast.AST], str] = {
     ast.Tuple: "Collect", ast.Set: "Collect", ast.Dict: "Collect", ast.ListComp: "Collect",
     ast.SetComp: "Collect", ast.DictComp: "Collect",
 }  # fmt: skip
-# These are not operations on data, or allow no call in place of their parts.
+# These fields are left alone, because they hold no operation on data or may not contain a call.
 _UNTOUCHED_FIELDS = {"annotation", "returns", "pattern", "decorator_list", "type_params", "bases"}
 
 SourceKey = int | str
@@ -42,7 +42,9 @@ class TracePoint:
     code: str
     span: tuple[int, int, int, int]
     feeds: tuple[SourceKey, ...] = ()
+    """The steps and variables whose values it uses."""
     binds: str = ""
+    """The variable that it sets, if any."""
     loop: int = -1
     """The step of the loop that an `after` step follows."""
 
@@ -67,7 +69,7 @@ class Instrumenter:
         return len(self.steps) - 1
 
     def _rewrite_parts(self, node: ast.AST) -> list[SourceKey]:
-        """Rewrite what is inside a node. Returns what feeds it."""
+        """Rewrite a node's children, and return the steps and variables that the node uses."""
         feeds: list[SourceKey] = []
         for field, part in ast.iter_fields(node):
             if field in _UNTOUCHED_FIELDS:
@@ -150,7 +152,7 @@ def _call(hook: str, index: int, *values: Any) -> ast.Call:
 
 
 def _title(node: ast.AST) -> str:
-    """What to call an operation. Empty for anything that is not worth a stage."""
+    """Return an operation's title, or an empty string if it is not worth showing."""
     match node:
         case _ if not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
             return ""

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 NARROW = np.dtype(np.intp).itemsize < 8
-# Their methods are numpy's functions too, and so are the constructors of the classes after them.
+# The methods of OBJECTS and the constructors of CLASSES are wrapped as numpy's functions are.
 OBJECTS = (np.ndarray, np.generic, np.random.Generator, np.random.RandomState)
 CLASSES = (np.dtype, np.iinfo, np.matrix, np.poly1d)
 
@@ -34,6 +34,8 @@ _TYPES = {
     **dict.fromkeys(["uint32", "u4", "<u4"], np.uintc),
 }
 _USED_AS_FUNCTIONS = ("c_", "r_", "mgrid", "ogrid", "errstate")
+# Given a string, `bmat` reads its caller's variables, so no wrapper may stand in between.
+_NEVER_WRAPPED = ("bmat",)
 # Functions for which a string given by position is the name of a type.
 _TAKE_TYPES = frozenset({"astype", "view", "dtype", "iinfo"})
 # Functions that work in the default integer, however small their input's type.
@@ -66,7 +68,7 @@ def keep_width(array: np.ndarray) -> np.ndarray:
 
 
 def wide_type(given: Any) -> Any:
-    """What a 64-bit machine would understand by a type, or by each of several."""
+    """Return the type that a 64-bit machine would use for this one, or for each in a sequence."""
     if type(given) in (list, tuple):
         return type(given)(map(wide_type, given))
     return np.int64 if given is int else _TYPES.get(given, given) if type(given) is str else given
@@ -96,12 +98,14 @@ def wide_callable(function: Any) -> Any:
 
 @functools.cache
 def stand_in(module: ModuleType) -> ModuleType:
-    """What code gets when it imports this module."""
+    """Return a copy of a numpy module with its functions wrapped, or any other module as it is."""
     if module.__name__.partition(".")[0] != "numpy" or module.__name__ == "numpy.typing":
         return module
 
     def look_up(name: str) -> Any:
         value = getattr(module, name)
+        if name in _NEVER_WRAPPED:
+            return value
         if isinstance(value, ModuleType):
             value = stand_in(value)
         elif name in _USED_AS_FUNCTIONS or (callable(value) and not isinstance(value, type)):
@@ -133,7 +137,7 @@ class _WideFunction:
         return repr(self.__wrapped__)
 
     def __reduce__(self) -> str:
-        """A name, so that a copy of a function is the function itself."""
+        """Returning a name makes `copy` return the function itself, as it does for others."""
         return self._name
 
     def __getattr__(self, name: str) -> Any:
@@ -207,7 +211,7 @@ def _is_type(value: Any) -> bool:
 
 
 def _can_repeat(function: Any, given: list[Any], named: dict[str, Any]) -> bool:
-    """Not if it would draw again, call the code back or find an iterator used up."""
+    """A call cannot be repeated if it has `out`, draws numbers, calls back or reads an iterator."""
     owner = getattr(function, "__self__", None)
     if "out" in named or isinstance(owner, np.random.Generator | np.random.RandomState):
         return False
@@ -233,7 +237,7 @@ def _call_with_indices(function: Any, ordered: list[Any], named: dict[str, Any])
 
 
 def _results(result: Any) -> Any:
-    """A function may give several, in a tuple or in a list of arrays."""
+    """Return a function's results as a sequence. Several come as a tuple or a list of arrays."""
     of_arrays = type(result) is list and result and isinstance(result[0], np.ndarray)
     return result if of_arrays or isinstance(result, tuple) else (result,)
 
@@ -245,7 +249,7 @@ def _widen_results(result: Any) -> Any:
 
 
 def _widen_input(value: Any) -> Any:
-    """Python's integers as 64-bit ones, so that numpy has no choice to make."""
+    """Convert Python's integers to 64-bit ones, so that numpy does not choose their type."""
     if type(value) is int and -(2**63) <= value < 2**63:
         return np.int64(value)
     if isinstance(value, list | range):

@@ -1,4 +1,4 @@
-"""Someone's code as a module, and calls to its function."""
+"""Loads a learner's or an author's code as a module, and calls its function."""
 
 import ast
 import builtins
@@ -16,14 +16,14 @@ from app.sandbox.modules import MODULES
 
 
 class MissingFunction(Exception):
-    """The code does not define the function. The message is the nearest name that it does."""
+    """The code does not define the function. The message is the closest name that it defines."""
 
 
 def _import(
     name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
 ) -> Any:
-    """Offer the same modules on every back end. This is a courtesy; the wall is the sandbox."""
-    # C code imports for itself through this function too, and is known by passing a list.
+    """Offer the same modules on every back end. This is not a security check."""
+    # Imports made by C code come through here too. Only they pass a list as `fromlist`.
     if name.partition(".")[0] not in MODULES and not isinstance(fromlist, list):
         raise ModuleNotFoundError(f"No module named {name!r}", name=name)
     found = builtins.__import__(name, globals, locals, fromlist, level)

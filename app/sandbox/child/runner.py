@@ -30,20 +30,20 @@ def handle(job: Job, send: Send) -> None:
     console = Console(send)
     name = "__main__" if job.get("main", job["kind"] == "script") else "submission"
     # A script is not graded, so it draws new numbers every time.
-    chance = contextlib.nullcontext() if job["kind"] == "script" else seeded(job.get("seed", 0))
-    with chance, console.attached(), program.module(name) as names:
+    seeding = contextlib.nullcontext() if job["kind"] == "script" else seeded(job.get("seed", 0))
+    with seeding, console.attached(), program.module(name) as names:
         _JOBS[job["kind"]](job, names, console, send)
 
 
-def warm_up() -> None:
-    """Take every path that a job takes, so that no child has to import or specialise anything."""
+def warm_up(rounds: int) -> None:
+    """Run a small job of each kind, so that no real job pays for work that is done on first use."""
     code = (
         "import numpy as np\n"
         "def f(x):\n"
         "    print(x, repr(x), np.mean(x[:0]), np.unique(x), np.histogram(x))\n"
         "    return (np.mean(x), [x]) if len(x) else missing\n"
     )
-    cases = [{"x": encode(np.arange(length) / 2)} for length in (3, 0) * 10]
+    cases = [{"x": encode(np.arange(length) / 2)} for length in (3, 0) * rounds]
     job = {"code": code, "function": "f", "positional": ["x"], "cases": cases}
     for kind in ("script", "call", "trace"):
         handle({**job, "kind": kind}, lambda message: None)
@@ -52,6 +52,7 @@ def warm_up() -> None:
 def _report(
     work: Callable[[], Any], console: Console, send: Send, graded: bool = False
 ) -> BaseException | None:
+    """Do one piece of work, send its result, and return its exception if it raised one."""
     try:
         value = encode(work())
     except BaseException as error:
@@ -91,7 +92,7 @@ def _call(job: Job, names: dict[str, Any], console: Console, send: Send) -> None
 
 
 def _trace(job: Job, names: dict[str, Any], console: Console, send: Send) -> None:
-    """As `_call` on the first case, sending a `step` for each operation on the way."""
+    """Load `code` and call its `function` on the first case, sending a `step` per operation."""
     tracer = Tracer(job["code"], console, send)
 
     def load() -> None:
@@ -129,7 +130,7 @@ def _draw(job: Job, names: dict[str, Any], console: Console, send: Send) -> None
 
 
 def _as_array(value: Any) -> Any:
-    """A list of numbers, or of equal rows of them, as an array; anything else as it is."""
+    """Turn a list of numbers, or of equally long rows, into an array. Leave anything else."""
     if isinstance(value, list):
         with contextlib.suppress(ValueError):
             if (converted := np.array(value)).dtype.kind in "biufc":

@@ -1,12 +1,37 @@
-"""Makes code draw the same random numbers in every run, so that no verdict is down to luck."""
+"""Makes graded code draw the same random numbers in every run, so that luck decides no verdict."""
 
-import importlib
 import random
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+
+# A generator that is made without a seed takes one from the last of these.
+_seed_sources: list[random.Random] = [random.SystemRandom()]
+
+
+def install() -> None:
+    """Make generators without a seed take one from this module. Call it only in a sandbox.
+
+    Neither numpy nor `random` has a setting for this, so three public functions of the standard
+    library are replaced. numpy binds `secrets.randbits` when `numpy.random` is first imported,
+    so this must be called before that.
+    """
+    seed_instance, seed_module = random.Random.seed, random.seed
+
+    def randbits(k: int) -> int:
+        return _seed_sources[-1].getrandbits(k)
+
+    def or_default(seed: Any) -> Any:
+        return randbits(128) if seed is None else seed
+
+    secrets.randbits = randbits
+    random.seed = lambda a=None, version=2: seed_module(or_default(a), version)
+    random.Random.seed = (  # type: ignore[method-assign]
+        lambda self, a=None, version=2: seed_instance(self, or_default(a), version)
+    )
 
 
 def seed_shared(seed: int) -> None:
@@ -17,27 +42,10 @@ def seed_shared(seed: int) -> None:
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed the shared generators, and any that is made or reseeded without a seed meanwhile.
-
-    Neither library has a setting for the latter, so this replaces where they get their entropy.
-    """
+    """Seed the shared generators, and any generator that is made without a seed in the block."""
     seed_shared(seed)
-    entropy = random.Random(f"entropy {seed}").getrandbits
-    seed_one, seed_common = random.Random.seed, random.seed
-
-    def or_drawn(given: Any) -> Any:
-        return entropy(128) if given is None else given
-
-    replacements = [
-        (importlib.import_module("numpy.random.bit_generator"), "randbits", entropy),
-        (random.Random, "seed", lambda own, a=None, version=2: seed_one(own, or_drawn(a), version)),
-        (random, "seed", lambda a=None, version=2: seed_common(or_drawn(a), version)),
-    ]
-    originals = [(owner, name, getattr(owner, name)) for owner, name, _ in replacements]
+    _seed_sources.append(random.Random(f"entropy {seed}"))
     try:
-        for replacement in replacements:
-            setattr(*replacement)
         yield
     finally:
-        for original in originals:
-            setattr(*original)
+        _seed_sources.pop()

@@ -29,7 +29,7 @@ class _Observation:
     value: Any
     count: int
     number: int = 0
-    """Its place among the steps sent, or 0 if it was folded away."""
+    """Its position among the steps sent, counted from 1, or 0 if it has not been sent."""
 
 
 class Tracer:
@@ -43,7 +43,7 @@ class Tracer:
         self._on = False
 
     def instrument(self, names: dict[str, Any]) -> ast.Module:
-        """The program to run in `names`."""
+        """Add the tracing hooks to `names`, and return the rewritten program that calls them."""
         rewritten = Instrumenter(self._source)
         self._steps = rewritten.steps
         names.update({SEE: self._see, PEEK: self._peek, LOOP: self._loop})
@@ -69,7 +69,7 @@ class Tracer:
         step, variables = self._steps[index], sys._getframe(1).f_locals
         if step.title not in variables:
             return
-        # After a loop, show a variable only if its last change was folded away.
+        # After a loop, show a variable only if its last change has not been shown.
         seen = self._latest.get(step.binds)
         if step.kind != "after" or (seen and not seen.number):
             self._see(index, variables[step.title])
@@ -110,7 +110,7 @@ class Tracer:
         seen.number, self._folded = self._sent, 0
 
     def _show_failure(self, error: BaseException) -> None:
-        """Show the operation that failed, after any of its operands that were folded away."""
+        """Show the operation that failed, after any of its operands that were not shown."""
         entries = list(errors.own_frames(error))
         if not entries:
             return

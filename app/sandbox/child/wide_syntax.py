@@ -15,7 +15,9 @@ _OPERATORS: dict[type[ast.AST], str] = {
 }  # fmt: skip
 _CALLABLES = {name for kind in integers.OBJECTS for name in dir(kind)}
 _CALLABLES |= {kind.__name__ for kind in integers.CLASSES}
-# These allow no call in place of their parts, or keep them as text.
+# `ndarray.resize` returns nothing, and refuses to work while a wrapper refers to the array.
+_CALLABLES.remove("resize")
+# These fields are left alone, because they may not contain a call or are kept as text.
 _UNTOUCHED_FIELDS = ("pattern", "annotation", "returns")
 
 
@@ -28,6 +30,7 @@ def install(builtins: dict[str, Any]) -> None:
     )
     for name in _OPERATORS.values():
         builtins[f"__wide_{name}__"] = integers.wide_operator(getattr(operator, name))
+    # numpy has no lasting public setting for this. Its wasm build is pinned by checksum.
     importlib.import_module("numpy._core.arrayprint")._typelessdata[0] = np.int64
 
 
@@ -68,7 +71,7 @@ def _rewritten(node: Any, parent: ast.AST, field: str) -> list[Any]:
             return [call("__wide_callable__", node)]
         case ast.Attribute(value=ast.Name(id="sys"), attr="maxsize", ctx=ast.Load()), _:
             return [ast.copy_location(ast.Constant(2**63 - 1), node)]
-        # A variable may be changed in place, which cannot be done again, so it must be wide first.
+        # An operation in place cannot be repeated in 64 bits, so variables are widened when set.
         case (ast.Call() | ast.BinOp(), ast.Assign()) | (ast.Call(func=ast.Name(id="sum")), _):
             return [call("__widen__", node)]
         case ast.AugAssign(target=ast.Name(id=name)), _ if type(node.value) is not ast.Constant:

@@ -1,1 +1,1 @@
-"""The Linux back end: a fork server whose children are held by seccomp."""
+"""The Linux back end: a fork server whose children are confined by seccomp."""

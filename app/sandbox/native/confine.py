@@ -1,4 +1,8 @@
-"""The walls: seccomp for each child; Landlock, limits and no capabilities for the whole family."""
+"""Confinement on Linux.
+
+The fork server gives up its capabilities and takes on Landlock and resource limits, which its
+children inherit. Each child then loads a seccomp filter.
+"""
 
 import ctypes
 import errno
@@ -15,7 +19,8 @@ CAPABILITY_VERSION_3 = 0x20080522
 LANDLOCK_CREATE_RULESET, LANDLOCK_RESTRICT_SELF = 444, 446
 PROT_EXEC = 4
 MREMAP_MAYMOVE = 1
-# Private wait and wake, and wait with a deadline on either clock. The rest of futex is left out.
+# Only these futex operations are allowed: private wait, private wake, and a private wait with a
+# deadline on either clock.
 FUTEX_OPERATIONS = (128, 129, 137, 393)
 
 ALLOWED_CALLS = """
@@ -29,7 +34,7 @@ _libc.prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
 
 
 def build_filter() -> Callable[[], None]:
-    """Compile the allow-list once. A child calls the result, and can never undo it."""
+    """Compile the allow-list, and return the function with which a child loads it for good."""
     try:
         import pyseccomp as seccomp
     except (ImportError, RuntimeError, OSError):
@@ -43,7 +48,8 @@ def build_filter() -> Callable[[], None]:
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
     for name in ALLOWED_CALLS:
         rules.add_rule(seccomp.ALLOW, name)
-    # Plain data only, where the kernel chooses: scattered pages would cost it memory of its own.
+    # A child may map only private data that cannot be executed. The kernel must choose the address,
+    # since scattered mappings would use up kernel memory for page tables.
     rules.add_rule(
         seccomp.ALLOW,
         "mmap",
@@ -54,7 +60,7 @@ def build_filter() -> Callable[[], None]:
     rules.add_rule(seccomp.ALLOW, "mremap", equals(3, MREMAP_MAYMOVE))
     for operation in FUTEX_OPERATIONS:
         rules.add_rule(seccomp.ALLOW, "futex", equals(1, operation))
-    # Its own limits come with its job. With no capabilities it can only lower them.
+    # A child sets the limits that come with its job. Without capabilities it can only lower them.
     rules.add_rule(seccomp.ALLOW, "prlimit64", equals(0, 0))
 
     reader, writer = os.pipe()
@@ -72,8 +78,8 @@ def build_filter() -> Callable[[], None]:
     return load
 
 
-def confine_family() -> None:
-    """Give up what neither the fork server nor any child needs. Children inherit it for free."""
+def confine_fork_server() -> None:
+    """Give up what neither the fork server nor any child needs. Children inherit the result."""
     _prctl(PR_SET_NO_NEW_PRIVS, 1)
     for limit in (resource.RLIMIT_CORE, resource.RLIMIT_FSIZE, resource.RLIMIT_MEMLOCK):
         resource.setrlimit(limit, (0, 0))
@@ -82,6 +88,7 @@ def confine_family() -> None:
 
 
 def die_with(parent: int) -> None:
+    """Have the kernel kill this process when its parent ends. Raises if it has already ended."""
     _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
         raise ProcessLookupError

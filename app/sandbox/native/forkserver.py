@@ -4,7 +4,6 @@ It sees only descriptors and process ids. Jobs go straight to a child, so no chi
 """
 
 import contextlib
-import ctypes
 import gc
 import os
 import resource
@@ -17,8 +16,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from app.sandbox import guest
-from app.sandbox.native import confine, pages
-from app.sandbox.native.protocol import JOB_HEADER, ORDER, PID, READY, REPORT
+from app.sandbox.native import confine
+from app.sandbox.native.protocol import EXIT_STATUS, JOB_HEADER, PID, READY, REQUEST
 
 CONTROL = 0
 
@@ -34,56 +33,61 @@ def main() -> NoReturn:
     # OpenBLAS maps its workspace on first use, which should not come out of a learner's memory.
     numpy = sys.modules["numpy"]
     numpy.linalg.inv(numpy.eye(2))
-    copy_pages = pages.rehearse()
     mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     os.environ.clear()
-    # Waking to fork should not push aside the web process, which still has a learner to answer.
+    # A batch process does not preempt the web process, which may still have a response to send.
     with contextlib.suppress(OSError):
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     # If memory runs out, the kernel should end a run and not the web process.
     with contextlib.suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
-    confine.confine_family()
+    confine.confine_fork_server()
     print(READY, file=sys.stderr, flush=True)
     os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
-    serve(lambda: be_child(copy_pages, load_filter, mapped))
+    serve(lambda: run_child(load_filter, mapped))
 
 
-def serve(run_child: Callable[[], None]) -> NoReturn:
-    """Obey the web process until it goes away, however it goes. The children die with us."""
+def serve(child_main: Callable[[], None]) -> NoReturn:
+    """Answer the web process's requests until it ends. The children end with this process."""
     control = socket.socket(fileno=CONTROL)
-    server = os.getpid()
-    # Python's own `fork` also runs each module's handlers, which one thread has no need of.
-    fork = ctypes.PyDLL(None).fork
     children: set[int] = set()
     exit_codes: dict[int, int] = {}
     while True:
-        order, channels, _, _ = socket.recv_fds(control, ORDER.size, 1)
-        if not order:
+        request, channels, _, _ = socket.recv_fds(control, REQUEST.size, 1)
+        if not request:
             os._exit(0)
-        finished, asked = ORDER.unpack(order)
-        # Only a parent can be sure that an id has not passed to some other process.
-        if finished in children:
-            os.kill(finished, signal.SIGKILL)
-            children.remove(finished)
-        exit_codes.pop(finished, None)
+        kill, status_of = REQUEST.unpack(request)
+        # Only the parent can be sure that a process id has not been reused, so it does the killing.
+        if kill in children:
+            os.kill(kill, signal.SIGKILL)
+            children.remove(kill)
+        exit_codes.pop(kill, None)
         reap(children, exit_codes)
         for channel in channels:
-            if asked:
-                with contextlib.suppress(OSError):
-                    os.write(channel, REPORT.pack(asked not in children, exit_codes.get(asked, 0)))
-            elif (pid := fork()) == 0:
-                try:
-                    os.dup2(channel, CONTROL)
-                    os.close(channel)
-                    confine.die_with(server)
-                    run_child()
-                finally:
-                    os._exit(0)
-            elif pid > 0:  # Otherwise the closed channel tells the web process to ask again.
-                children.add(pid)
-                exit_codes.pop(pid, None)
+            # After an error, the closed channel tells the web process to try again.
+            with contextlib.suppress(OSError):
+                if status_of:
+                    ended = status_of not in children
+                    os.write(channel, EXIT_STATUS.pack(ended, exit_codes.get(status_of, 0)))
+                else:
+                    pid = fork(channel, child_main)
+                    children.add(pid)
+                    exit_codes.pop(pid, None)
             os.close(channel)
+
+
+def fork(channel: int, child_main: Callable[[], None]) -> int:
+    """Start a child that has `channel` in place of the control socket, and return its id."""
+    server = os.getpid()
+    if pid := os.fork():
+        return pid
+    try:
+        os.dup2(channel, CONTROL)
+        os.close(channel)
+        confine.die_with(server)
+        child_main()
+    finally:
+        os._exit(0)
 
 
 def reap(children: set[int], exit_codes: dict[int, int]) -> None:
@@ -96,10 +100,8 @@ def reap(children: set[int], exit_codes: dict[int, int]) -> None:
             children.discard(pid)
 
 
-def be_child(
-    copy_pages: Callable[[], object], load_filter: Callable[[], None], mapped: int
-) -> None:
-    copy_pages()
+def run_child(load_filter: Callable[[], None], mapped: int) -> None:
+    """Confine this process and serve one job. `mapped` is the address space already in use."""
     guest.reseed()
     load_filter()
     write(PID.pack(os.getpid()))
@@ -109,7 +111,7 @@ def be_child(
     confine.lower_limit(resource.RLIMIT_CPU, seconds)
     gc.enable()
     guest.serve(job_json, write)
-    # Wait to be ended, since freeing our memory now would hold up the reply.
+    # Exiting would free this process's memory first and so delay the reply. It waits to be killed.
     os.close(CONTROL)
     time.sleep(60)
 

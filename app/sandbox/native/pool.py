@@ -24,7 +24,7 @@ from app.sandbox.backend import (
     Usage,
     ended_from_outside,
 )
-from app.sandbox.native.protocol import JOB_HEADER, ORDER, PID, READY, REPORT
+from app.sandbox.native.protocol import EXIT_STATUS, JOB_HEADER, PID, READY, REQUEST
 from app.sandbox.runs import Limits
 from app.sandbox.scheduler import MAX_LONG_RUNS, MAX_SLOTS, MAX_WAITING
 
@@ -32,7 +32,8 @@ from app.sandbox.scheduler import MAX_LONG_RUNS, MAX_SLOTS, MAX_WAITING
 STUCK_SECONDS = 10
 REPLY_BUFFER_BYTES = 1 << 20
 
-# Bare packages, so that no `__init__` brings in more of the application.
+# The fork server's first code. It makes empty packages, so that no `__init__.py` imports any more
+# of the application into the sandbox.
 _BOOT = """
 import sys, types
 app, *libraries = sys.argv[1:]
@@ -45,7 +46,7 @@ main()
 """
 
 
-def _set_tick(channel: socket.socket, seconds: float) -> None:
+def _set_read_timeout(channel: socket.socket, seconds: float) -> None:
     """The kernel's own timeout makes a read one system call, where Python's would make two."""
     channel.setsockopt(
         socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", 0, int(seconds * 1e6))
@@ -59,11 +60,11 @@ def _readable(channel: socket.socket) -> bool:
 
 
 class ForkServer:
-    """One fork server process, and the channels to the children that it has been asked for."""
+    """One fork server process, and the channels to its idle children."""
 
-    def __init__(self, spares: int) -> None:
-        self._spares = spares
-        self._ready: deque[socket.socket] = deque()
+    def __init__(self, pool_size: int) -> None:
+        self._pool_size = pool_size
+        self._idle: deque[socket.socket] = deque()
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         specs = map(importlib.util.find_spec, ["numpy", "pyseccomp"])
         libraries = [
@@ -73,8 +74,9 @@ class ForkServer:
         ]
         app = Path(__file__).parents[2]
         with theirs:
-            # Its own group keeps Ctrl+C away. Its own session would be scheduled as an equal of
-            # the web process, whatever the priority of the runs inside it.
+            # A process group of its own keeps Ctrl+C from reaching it. It gets no session of its
+            # own, because Linux shares the processors equally between sessions, and demoted runs
+            # would then slow the web process.
             self._process = subprocess.Popen(
                 [
                     sys.executable,
@@ -95,45 +97,45 @@ class ForkServer:
             )
         assert self._process.stderr is not None
         with self._process.stderr as errors:
-            said = errors.read().decode(errors="replace").splitlines() or ["Python ended at once."]
-        if said[-1] != READY:
+            lines = errors.read().decode(errors="replace").splitlines() or ["Python ended at once."]
+        if lines[-1] != READY:
             self.close()
-            raise StartError(said[-1])
-        self._order_spares()
+            raise StartError(lines[-1])
+        self._fill_pool()
 
     def alive(self) -> bool:
-        """It never writes, so its socket is readable only once it has gone."""
+        """The fork server never writes to this socket, so it is readable only after an exit."""
         with contextlib.suppress(ValueError):
             return not _readable(self._control)
         return False
 
-    def has_spares(self) -> bool:
-        return bool(self._ready)
+    def has_idle_children(self) -> bool:
+        return bool(self._idle)
 
     def take(self) -> socket.socket:
         try:
-            return self._ready.popleft()
+            return self._idle.popleft()
         except IndexError:
-            return self._order()
+            return self._request()
 
     def exit_code(self, pid: int) -> int | None:
-        """How a child ended, or None if it has not. Only its parent can know."""
-        with self._order(asked=pid) as channel:
+        """Ask the fork server for a child's exit code. Returns None if it is still running."""
+        with self._request(status_of=pid) as channel:
             channel.settimeout(STUCK_SECONDS)
             try:
-                ended, code = REPORT.unpack(channel.recv(REPORT.size))
+                ended, code = EXIT_STATUS.unpack(channel.recv(EXIT_STATUS.size))
             except (OSError, struct.error) as error:
                 raise ChildLostError from error
         return int(code) if ended else None
 
     def release(self, pid: int) -> None:
-        """End a child. Its replacement is forked only now, so as not to slow the run itself."""
+        """Kill a child. Its replacement is forked only now, so that forking does not slow a run."""
         with contextlib.suppress(ChildLostError, OSError):
-            if len(self._ready) >= self._spares:
-                self._control.send(ORDER.pack(pid, 0))
+            if len(self._idle) >= self._pool_size:
+                self._control.send(REQUEST.pack(pid, 0))
             else:
-                self._ready.append(self._order(finished=pid))
-                self._order_spares()
+                self._idle.append(self._request(kill=pid))
+                self._fill_pool()
 
     def kill(self) -> None:
         self._process.kill()
@@ -142,26 +144,26 @@ class ForkServer:
     def close(self) -> None:
         self.kill()
         self._control.close()
-        self.drop_spares()
+        self.drop_idle_children()
 
-    def drop_spares(self) -> None:
-        """Each ends by itself when its channel closes."""
+    def drop_idle_children(self) -> None:
+        """Close the idle children's channels, which makes them exit."""
         with contextlib.suppress(IndexError):
             while True:
-                self._ready.pop().close()
+                self._idle.pop().close()
 
-    def _order_spares(self) -> None:
-        while len(self._ready) < self._spares:
-            self._ready.append(self._order())
+    def _fill_pool(self) -> None:
+        while len(self._idle) < self._pool_size:
+            self._idle.append(self._request())
 
-    def _order(self, finished: int = 0, asked: int = 0) -> socket.socket:
-        """Send an order without waiting for it: a job can lie in a child's channel meanwhile."""
+    def _request(self, kill: int = 0, status_of: int = 0) -> socket.socket:
+        """Send a request with a new channel, and return our end without waiting for an answer."""
         ours, theirs = socket.socketpair()
-        _set_tick(ours, TICK_SECONDS)
+        _set_read_timeout(ours, TICK_SECONDS)
         with theirs:
             theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, REPLY_BUFFER_BYTES)
             try:
-                socket.send_fds(self._control, [ORDER.pack(finished, asked)], [theirs.fileno()])
+                socket.send_fds(self._control, [REQUEST.pack(kill, status_of)], [theirs.fileno()])
             except OSError as error:
                 ours.close()
                 raise ChildLostError from error
@@ -193,7 +195,7 @@ class NativeChild:
         except ConnectionError as error:
             raise ChildLostError from error
         self._started = True
-        # A quick run is heard out in one go, which saves waking for each of its messages.
+        # Most runs end within a tick. Waiting for that saves waking this thread for each message.
         hang_up = select.poll()
         hang_up.register(self._channel, select.POLLRDHUP)
         hang_up.poll(TICK_SECONDS * 1000)
@@ -203,7 +205,7 @@ class NativeChild:
             return data
         self._hung_up = True
         if (code := self._server.exit_code(self._pid)) is None:
-            time.sleep(TICK_SECONDS)  # It is still exiting, or has hung up and carries on.
+            time.sleep(TICK_SECONDS)  # It is exiting, or has closed its channel and runs on.
             return None
         if ended_from_outside(code):
             raise ChildLostError
@@ -214,7 +216,7 @@ class NativeChild:
             process = psutil.Process(self._pid)
             with process.oneshot():
                 asleep = process.status() == psutil.STATUS_SLEEPING
-                # One whose reply is unread may have finished, or be waiting for room to write.
+                # A child with an unread reply is waiting for us, so that does not count as sleep.
                 asleep = asleep and (self._hung_up or not _readable(self._channel))
                 return Usage(sum(process.cpu_times()[:2]), asleep)
         except psutil.NoSuchProcess:
@@ -222,22 +224,22 @@ class NativeChild:
 
     def demote(self) -> None:
         # Watching many long runs closely would itself take time from the web process.
-        _set_tick(self._channel, 5 * TICK_SECONDS)
+        _set_read_timeout(self._channel, 5 * TICK_SECONDS)
         with contextlib.suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, self._pid, 19)
             os.sched_setscheduler(self._pid, os.SCHED_IDLE, os.sched_param(0))
 
     def close(self) -> None:
         self._channel.close()
-        # Whatever ended this one may have ended those waiting with it. A spare that is only about
-        # to die with its server would still take a job, and so use up one of the run's tries.
+        # Whatever killed this child may be killing the idle ones too. One that is about to die
+        # would still accept a job, and so waste one of the run's tries.
         if not self._started or not self._server.alive():
-            self._server.drop_spares()
+            self._server.drop_idle_children()
         self._server.release(self._pid)
 
-    def _receive(self, most: int) -> bytes | None:
+    def _receive(self, max_bytes: int) -> bytes | None:
         try:
-            return self._channel.recv(most)
+            return self._channel.recv(max_bytes)
         except BlockingIOError:
             return None
         except ConnectionError as error:  # It died with its job unread.
@@ -248,25 +250,25 @@ class NativeBackend:
     advice = "Set EIGHTY_SANDBOX=wasm to use the other one."
 
     def __init__(self) -> None:
-        # Two slots to a processor, as a run also waits for the web process to read its reply.
+        # Each processor gets two slots, because a run also waits for its reply to be read.
         slots = min(2 * len(os.sched_getaffinity(0)), MAX_SLOTS)
         self.capacity = Capacity(slots, MAX_WAITING, MAX_LONG_RUNS, quick_seconds=0.05)
         self._lock = threading.Lock()
-        self._closed = False
-        self._server = ForkServer(spares=slots)
+        self.closed = False
+        self._server = ForkServer(pool_size=slots)
 
     def take(self) -> NativeChild:
         with self._lock:
-            if self._closed:
+            if self.closed:
                 raise ChildLostError
-            # A dead server is soon out of spares, so a healthy one is seldom asked.
-            if not self._server.has_spares() and not self._server.alive():
+            # A dead fork server soon has no idle children, so it need only be checked then.
+            if not self._server.has_idle_children() and not self._server.alive():
                 self._server.close()
-                self._server = ForkServer(spares=self.capacity.slots)
+                self._server = ForkServer(pool_size=self.capacity.slots)
             server = self._server
         return NativeChild(server)
 
     def close(self) -> None:
         with self._lock:
-            self._closed = True
+            self.closed = True
             self._server.close()

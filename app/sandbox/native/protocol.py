@@ -2,14 +2,15 @@
 
 import struct
 
-# To the fork server: a child to end and a child to report on, each of which may be 0. A descriptor
-# sent with it is where the report goes or, if none is wanted, asks for a new child.
-ORDER = struct.Struct("ii")
-# The report on a child: whether it has ended, and its exit code as `subprocess` gives one.
-REPORT = struct.Struct("?i")
-# From a child: its own id, once it is confined.
+# A request to the fork server holds two process ids: a child to kill, and a child whose exit status
+# is wanted. Either may be 0. A socket may come with it. If a status is wanted, it is written to
+# that socket. Otherwise a new child is forked, and the socket becomes its channel.
+REQUEST = struct.Struct("ii")
+# Whether the child has ended, and its exit code in the form that `subprocess` uses.
+EXIT_STATUS = struct.Struct("?i")
+# A child sends its own process id as soon as it is confined.
 PID = struct.Struct("i")
-# To a child, before its job: the job's length, its memory in bytes and its processor seconds.
+# This comes before a job. It holds the job's length and its limits in bytes and in CPU seconds.
 JOB_HEADER = struct.Struct("QQQ")
-# The last line of the fork server's error stream when it has started well.
+# The fork server writes this as the last line of its standard error once it has started.
 READY = "ready"

@@ -1,6 +1,6 @@
-// All that the host needs of Deno. Importing this then removes Deno from the global object, so
-// that Python, which can reach JavaScript objects, finds only a bare engine. Permissions alone
-// would leave it storage, caches and workers, which need none.
+// Exports the few parts of Deno that host.mjs needs, and removes the rest from the global object.
+// Python can reach JavaScript objects, and denying permissions is not enough, because storage,
+// caches and workers need no permission.
 
 const { stdin, stdout, exit } = Deno;
 const jobBegun = new Int32Array(new SharedArrayBuffer(4));
@@ -54,7 +54,8 @@ for (const name of Object.getOwnPropertyNames(globalThis)) {
   if (!KEPT.includes(name)) Reflect.deleteProperty(globalThis, name);
 }
 
-// Pyodide takes `read` and `load` for a JavaScript shell, and Emscripten the last for a worker.
+// With `read` and `load` defined, Pyodide behaves as in a JavaScript shell and reads its files with
+// `readbuffer`. With `WorkerGlobalScope` defined, Emscripten behaves as in a web worker.
 export const files = new Map();
 Object.assign(globalThis, {
   read() {},

@@ -1,6 +1,5 @@
-"""The Python that runs inside Pyodide, around the same guest as on the native back end."""
+"""The functions that `host.mjs` calls inside Pyodide."""
 
-import sys
 from collections.abc import Callable
 
 from app.sandbox import guest
@@ -9,13 +8,15 @@ Serve = Callable[[str, Callable[[str], object]], None]
 
 
 def prepare() -> None:
-    """Done once, before the snapshot."""
+    """Load everything. This is called once, before the snapshot is made."""
     guest.preload()
 
 
 def wake() -> Serve:
-    """Done in each process, before it is given a job."""
+    """Get a restored process ready, and return the function that serves its job."""
+    from app.sandbox.child import runner  # It must not be imported before `prepare` has run.
+
     # WebAssembly is compiled as it is first called, which the job should not wait for.
-    sys.modules["app.sandbox.child.runner"].warm_up()
+    runner.warm_up(rounds=1)
     guest.reseed()
     return lambda job, write: guest.serve(job.encode(), lambda line: write(line.decode()))

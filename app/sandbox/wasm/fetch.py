@@ -16,7 +16,7 @@ from app.sandbox.backend import StartError
 
 DENO_VERSION = "2.9.9"
 PYODIDE_VERSION = "314.0.8"
-# The digest is that of these files, one after another.
+# PYODIDE_SHA256 is the digest of these five files, joined in this order.
 PYODIDE_CODE = ("pyodide.mjs", "pyodide.asm.mjs")
 PYODIDE_DATA = ("pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json")
 PYODIDE_SHA256 = "8545dca6c58d36f0a5f02bb5ef3c09c5cfd11cade21aa26e63a128390c02926f"
@@ -37,7 +37,7 @@ class Runtime:
 
 def fetch_runtime(cache: Path, report: OnProgress) -> Runtime:
     def folder(name: str, version: str, source: str, fill: Callable[[Path], None]) -> Path:
-        """A folder appears whole or not at all, even if two servers fetch it at once."""
+        """Fetch into a temporary folder and rename it, so that no server sees half a download."""
         kept = cache / f"{name.lower()}-{version}"
         if kept.exists():
             return kept
@@ -132,5 +132,6 @@ def _run(command: list[str], folder: Path, environment: dict[str, str]) -> None:
 
 
 def _why(error: Exception) -> str:
-    said = getattr(error, "stderr", None) or str(error).encode()
-    return said.decode(errors="replace").strip().rpartition("\n")[2].strip()
+    """Return the last line of a failed command's error output."""
+    output = getattr(error, "stderr", None) or str(error).encode()
+    return output.decode(errors="replace").strip().rpartition("\n")[2].strip()

@@ -1,5 +1,6 @@
 // One Python in a Deno process with no permissions; every file comes in on standard input.
 // Given no snapshot, it loads numpy and the runner and writes one out. Given one, it serves a job.
+// Snapshots are an experimental part of Pyodide, so fetch.py pins Pyodide by its checksum.
 
 import { exit, files, readBytes, startWatchdog, watching, writeBytes } from "./deno.mjs";
 import { loadPyodide } from "pyodide/pyodide.mjs";
@@ -29,7 +30,7 @@ function linkLibraries(module) {
   linkedFunctions = module.wasmTable.length;
 }
 
-// As on the native back end: a large array is a MemoryError, and there are no files at all.
+// These two match the native back end: a huge array raises MemoryError, and no file can be opened.
 function limitMemory(module, moreBytes) {
   const most = module.HEAP8.length + moreBytes;
   const { grow } = WebAssembly.Memory.prototype;

@@ -34,7 +34,7 @@ DENO_OPTIONS = (
 
 
 class Image:
-    """All that a new process is fed before its job."""
+    """The files that a new process is sent before its job, including the snapshot."""
 
     def __init__(self, runtime: Runtime, cache: Path, report: OnProgress) -> None:
         self._runtime = runtime
@@ -67,6 +67,9 @@ class Image:
             stderr=stderr,
             env=environment | {"NO_COLOR": "1", "DENO_NO_PACKAGE_JSON": "1"},
             cwd=self._cache,
+            # Ctrl+C should reach only the server, which then ends its runs itself.
+            process_group=0,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
     def _site_files(self, pattern: str) -> Iterator[tuple[str, Path]]:
@@ -78,8 +81,8 @@ class Image:
         process = self.spawn(stderr=subprocess.PIPE)
         snapshot, errors = process.communicate(b"".join(packed(files)))
         if process.returncode != 0 or not snapshot:
-            said = errors.decode(errors="replace").strip()[:2000]
-            raise StartError(f"Pyodide did not load. Delete {self._cache} and try again. ({said})")
+            why = errors.decode(errors="replace").strip()[:2000]
+            raise StartError(f"Pyodide did not load. Delete {self._cache} and try again. ({why})")
         return snapshot
 
     def _keep(self, path: Path, snapshot: bytes) -> None:
@@ -97,6 +100,7 @@ class Image:
 
 
 def framed(text: bytes) -> bytes:
+    """Put the length in front, as `readText` in `host.mjs` expects."""
     return len(text).to_bytes(4) + text
 
 

@@ -1,4 +1,4 @@
-"""The web process's side of the wasm back end. Threads and pipes only, so as to suit Windows."""
+"""The web process's side of the wasm back end. It uses only threads and pipes, to suit Windows."""
 
 import contextlib
 import io
@@ -17,11 +17,11 @@ from app.sandbox.runs import Limits
 from app.sandbox.wasm.fetch import OnProgress, fetch_runtime
 from app.sandbox.wasm.image import Image, framed, packed
 
-SPARES = 2
+POOL_SIZE = 2
 MAX_START_SECONDS = 60
-# What the engine may need beside Python's own memory, to compile and to pass messages.
+# The JavaScript engine may use this much beyond Python's memory, to compile and to pass messages.
 ENGINE_BYTES = 96 << 20
-# Windows has no signals. There a fault's exit code has its top bit set, and so has Ctrl+C's.
+# Windows has no signals. There the exit code has its top bit set after a crash or a Ctrl+C.
 WINDOWS_FAULTS, WINDOWS_CTRL_C = 0x8000_0000, 0xC000_013A
 
 if sys.platform == "win32":
@@ -43,12 +43,12 @@ class WasmChild:
     def __init__(self, image: Image, on_close: Callable[["WasmChild"], None]) -> None:
         self._on_close = on_close
         self._process = image.spawn()
-        self._watched = psutil.Process(self._process.pid)
+        self._stats = psutil.Process(self._process.pid)
         assert self._process.stdin is not None
         self._input = self._process.stdin
         self._ready = threading.Event()
         self._output: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._reply_bytes = self._most_memory = 0
+        self._reply_bytes = self._max_memory = 0
         self._cpu_before = 0.0
         self._killed = False
         self._pump = threading.Thread(target=self._feed_and_drain, args=[image], daemon=True)
@@ -60,8 +60,8 @@ class WasmChild:
         memory = limits.memory_mb << 20
         self._reply_bytes = limits.reply_bytes
         try:
-            self._cpu_before = sum(self._watched.cpu_times()[:2])
-            self._most_memory = self._watched.memory_info().rss + memory + ENGINE_BYTES
+            self._cpu_before = sum(self._stats.cpu_times()[:2])
+            self._max_memory = self._stats.memory_info().rss + memory + ENGINE_BYTES
             self._input.write(framed(b"%d" % memory) + framed(job_json))
             self._input.flush()
         except (OSError, ValueError, psutil.Error) as error:
@@ -77,17 +77,17 @@ class WasmChild:
         return data
 
     def usage(self) -> Usage:
-        """JavaScript's allocations lie outside Python's capped memory, but show from here."""
+        """The cap on Python's memory does not cover JavaScript's, so the process is measured."""
         try:
-            cpu_seconds = sum(self._watched.cpu_times()[:2]) - self._cpu_before
-            over_memory = self._watched.memory_info().rss > self._most_memory
+            cpu_seconds = sum(self._stats.cpu_times()[:2]) - self._cpu_before
+            over_memory = self._stats.memory_info().rss > self._max_memory
         except psutil.Error:
             return Usage(0, asleep=False)
         return Usage(cpu_seconds, asleep=False, over_memory=over_memory)
 
     def demote(self) -> None:
         with contextlib.suppress(psutil.Error):
-            self._watched.nice(LOWEST_PRIORITY)
+            self._stats.nice(LOWEST_PRIORITY)
 
     def close(self) -> None:
         self.kill()
@@ -122,29 +122,29 @@ class WasmChild:
 
 class WasmBackend:
     def __init__(self, report: OnProgress) -> None:
-        # Each process is large and slow to replace, so far fewer are taken on than natively.
+        # Each process is large and slow to replace, so there are far fewer slots than natively.
         slots = min(os.cpu_count() or 1, 4)
         self.capacity = Capacity(slots, waiting=64, long_runs=4, quick_seconds=0.25, slowdown=4)
         cache = cache_folder() / "wasm"
         self.advice = f"Delete the folder {cache} and start Eighty again."
         self._image = Image(fetch_runtime(cache, report), cache, report)
         self._lock = threading.Lock()
-        self._closed = False
+        self.closed = False
         self._busy: set[WasmChild] = set()
-        self._spares = deque(self._new_child() for _ in range(SPARES))
+        self._idle = deque(self._new_child() for _ in range(POOL_SIZE))
 
     def take(self) -> WasmChild:
         with self._lock:
-            if self._closed:
+            if self.closed:
                 raise ChildLostError
-            child = self._spares.popleft() if self._spares else self._new_child()
+            child = self._idle.popleft() if self._idle else self._new_child()
             self._busy.add(child)
             return child
 
     def close(self) -> None:
         with self._lock:
-            self._closed = True
-            children = [*self._spares, *self._busy]
+            self.closed = True
+            children = [*self._idle, *self._busy]
         for child in children:
             child.kill()
         for child in children:
@@ -154,8 +154,8 @@ class WasmBackend:
         return WasmChild(self._image, on_close=self._replace)
 
     def _replace(self, child: WasmChild) -> None:
-        """Only once a run is over, so as not to slow it."""
+        """Refill the pool. This waits for the end of a run, so that it does not slow the run."""
         with self._lock, contextlib.suppress(OSError):
             self._busy.discard(child)
-            if not self._closed and len(self._spares) < SPARES:
-                self._spares.append(self._new_child())
+            if not self.closed and len(self._idle) < POOL_SIZE:
+                self._idle.append(self._new_child())
