@@ -3,22 +3,19 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from itertools import islice
 from pathlib import Path
 
 from app.content.errors import LessonError, Located
+from app.loader.check import check_code, reporting_bugs
 from app.loader.copies import CopyStore, GoodCopy
 from app.loader.folders import Signature, lesson_files, lesson_id, signature
 from app.loader.lesson import Lesson
-from app.loader.load import code_errors, load_lesson, load_source
-from app.plugins import PluginError
+from app.loader.load import load_lesson, load_source
 from app.sandbox import Sandbox, SandboxError
 
-MAX_CODE_ERRORS = 10
-"""Each error may have cost a run up to its time limit, while other lessons wait."""
 READS_PER_REFRESH = 3
 """A lesson takes about 0.1 s to read, so this leaves most of each second for learners."""
 
@@ -31,7 +28,7 @@ class _State(Enum):
     UNREAD = auto()
     """It passed before this start, and its copy is not read yet. Next: PASSED_EARLIER."""
     PASSED_EARLIER = auto()
-    """It passed before this start. Its code is run again, in case Python has changed since."""
+    """It passed in another process. Its code is run again, in case Python has changed since."""
     UNCHECKED = auto()
     """It passed every check but that of its code, because the sandbox could not run any."""
     PASSED = auto()
@@ -112,17 +109,17 @@ class Library:
 
     @property
     def lessons(self) -> Mapping[str, Lesson]:
-        """All that are offered, in order. Soon after a start, this waits while they are read."""
+        """Every lesson that is offered, in order. After a start, this first reads the rest."""
         return {id: lesson for id in self.ids if (lesson := self.get(id))}
 
     @property
     def lessons_read(self) -> list[Lesson]:
-        """Those read so far. The others have not changed since the server last ran."""
+        """The lessons read so far. The others have not changed since they last passed."""
         return [entry.lesson for entry in self._entries.copy().values() if entry.lesson]
 
     @property
     def errors(self) -> Mapping[str, tuple[Located, ...]]:
-        """Why the latest save of a lesson is not the one offered. This waits as `lessons` does."""
+        """Why the latest save of each lesson is not offered. This too reads the rest."""
         self._read_ahead(len(self._entries))
         return {id: entry.errors for id, entry in self._entries.copy().items() if entry.errors}
 
@@ -132,6 +129,8 @@ class Library:
             self._check_changes(self._find_files())
             self._read_ahead(READS_PER_REFRESH)
             self._check_offered_code()
+            if self._copies:
+                self._follow_other_workers(self._copies)
         for listener in self.listeners:
             listener()
 
@@ -146,7 +145,7 @@ class Library:
             except Exception:
                 log.exception("The lessons could not be reloaded; trying again.")
 
-    # Reading the copies. Requests do this too, and it is the only change that they make.
+    # Reading the copies. A request changes an entry only through `_read_copy`.
 
     def _restore(self, copies: CopyStore, files: Iterable[Path]) -> None:
         copies.remove_unused()
@@ -170,18 +169,27 @@ class Library:
             if not entry or not entry.copy:
                 return  # Another thread came first.
             try:
-                with _reporting_bugs(entry.file):
+                with reporting_bugs(entry.file):
                     lesson = load_source(entry.copy.source)
             except LessonError as error:  # A newer Eighty may refuse what an older one accepted.
                 self._withdraw(id, error.errors)
             else:
                 self._update(id, _State.PASSED_EARLIER, lesson)
 
+    def _follow_other_workers(self, copies: CopyStore) -> None:
+        """Another worker may have caught a good save just before a broken one. Offer the same."""
+        for id, entry in self._entries.copy().items():
+            copy = copies.load(entry.file) if entry.errors else None
+            if copy and not (entry.lesson and entry.lesson.source == copy.source):
+                with suppress(LessonError), self._turn_to_read():
+                    self._update(id, _State.PASSED_EARLIER, load_source(copy.source), entry.errors)
+
     @contextmanager
     def _turn_to_read(self) -> Iterator[None]:
         """One lesson is read at a time, since pydantic builds each model when it is first used.
 
-        The second lock stops a thread that reads many lessons from taking every turn.
+        Python's locks are not fair, so without `_next_to_read` a thread that reads every lesson
+        could keep a request for one lesson waiting until the end.
         """
         with self._next_to_read:
             self._read_lock.acquire()
@@ -218,7 +226,7 @@ class Library:
     def _check_file(self, id: str) -> None:
         entry = self._entries[id]
         try:
-            with self._turn_to_read(), _reporting_bugs(entry.file):
+            with self._turn_to_read(), reporting_bugs(entry.file):
                 lesson = load_lesson(entry.file)
         except LessonError as error:
             self._update(id, entry.state, entry.lesson, error.errors)
@@ -254,8 +262,8 @@ class Library:
     def _check_code(self, lesson: Lesson) -> None:
         id, entry = lesson.id, self._entries[lesson.id]
         try:
-            with _reporting_bugs(entry.file):
-                _run_code(lesson, self._sandbox)
+            with reporting_bugs(entry.file):
+                check_code(lesson, self._sandbox)
         except SandboxError as error:  # This says nothing about the lesson.
             if self._sandbox_failures.get(id) != str(error):
                 log.warning("Lesson %s could not be checked, and will be again: %s", id, error)
@@ -310,26 +318,3 @@ def _lost_parts(before: Lesson, after: Lesson) -> list[str]:
     """A file that is cut short may still pass the check, so the log says what it has lost."""
     questions = [f"question {id}" for id in before.graded if id not in after.graded]
     return questions + [f"section {id}" for id in before.positions if id not in after.positions]
-
-
-def _run_code(lesson: Lesson, sandbox: Sandbox) -> None:
-    errors = list(islice(code_errors(lesson, sandbox), MAX_CODE_ERRORS))
-    if len(errors) == MAX_CODE_ERRORS:
-        message = f"The check stopped after {len(errors)} errors. “eighty check” lists them all."
-        last = max(errors)
-        errors.append(replace(last, column=last.column + 1, message=message))  # It sorts last.
-    if errors:
-        raise LessonError(errors)
-
-
-@contextmanager
-def _reporting_bugs(file: Path) -> Iterator[None]:
-    """A bug in Eighty that one lesson runs into must not take down the other lessons."""
-    try:
-        yield
-    except (LessonError, PluginError, SandboxError):
-        raise
-    except Exception as error:
-        log.exception("%s could not be checked.", file)
-        message = f"Eighty failed on this lesson, with {error!r}. This is a bug: please report it."
-        raise LessonError([Located(file, 1, 1, message)]) from error

@@ -62,7 +62,7 @@ def many(start, write_lesson):
 
 
 def test_an_unchanged_lesson_is_read_when_it_is_needed_and_its_code_is_not_run(start, many, spy):
-    from_disk, from_copy, runs = spy("load_lesson"), spy("load_source"), spy("code_errors")
+    from_disk, from_copy, runs = spy("load_lesson"), spy("load_source"), spy("check_code")
     library = start(many)
     assert (library.ids, from_copy.call_count) == ([*"edcba"], 0)
     assert (library.get("c").id, library.after("c").id, library.after("a")) == ("c", "b", None)
@@ -72,7 +72,7 @@ def test_an_unchanged_lesson_is_read_when_it_is_needed_and_its_code_is_not_run(s
 
 
 def test_each_refresh_reads_a_few_lessons_and_then_checks_one_again(start, many, spy):
-    library, runs = start(many), spy("code_errors")
+    library, runs = start(many), spy("check_code")
     library.refresh()
     assert (len(library.lessons_read), runs.call_count) == (READS_PER_REFRESH, 0)
     assert not library.all_read.is_set()
@@ -166,8 +166,8 @@ def test_a_lesson_that_no_longer_passes_is_withdrawn_for_good(start, write_lesso
     lessons = write_lesson(GOOD)
     start(lessons)
     library = start(lessons)
-    fail = Mock(return_value=[Located(lessons, 1, 1, "No.")])
-    monkeypatch.setattr(library_module, "code_errors", fail)
+    fail = Mock(side_effect=LessonError([Located(lessons, 1, 1, "No.")]))
+    monkeypatch.setattr(library_module, "check_code", fail)
     library.refresh()
     assert (library.lessons, start(lessons).lessons) == ({}, {})
 
@@ -211,6 +211,20 @@ def test_workers_that_share_the_folder_never_see_half_a_copy(write_lesson, store
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, range(40))) == [lesson.source] * 40
     assert len(list(store.iterdir())) == 1
+
+
+def test_workers_agree_when_only_one_saw_the_last_good_save(start, write_lesson):
+    lessons = write_lesson(GOOD)
+    quick, slow = start(lessons), start(lessons)
+    write_lesson(GOOD.replace("Demo", "Edited"))
+    quick.refresh()
+    write_lesson("title: [")
+    for worker in (quick, slow):
+        worker.refresh()
+        offered = worker.get("demo")
+        assert (offered.title, list(worker.errors)) == ("Edited", ["demo"])
+        worker.refresh()
+        assert worker.get("demo") is offered
 
 
 def test_a_copy_that_cannot_be_written_is_logged(write_lesson, store, sandbox, caplog):
