@@ -95,8 +95,8 @@ class Learner:
     def submit(self, challenge):
         form = self.forms[challenge.block.id]
         self.submitted += 1
-        stamp = f"{self.tab}.{self.submitted}"
-        fields = form.data(action="submit", code=challenge.answer(), stamp=stamp)
+        stamp, token = f"{self.tab}.{self.submitted}", secrets.token_hex(8)
+        fields = form.data(action="submit", code=challenge.answer(), stamp=stamp, token=token)
         headers = {"HX-Request": "true", "Content-Type": "application/x-www-form-urlencoded"}
         page = self.request("POST", form.url, urlencode(fields, doseq=True).encode(), headers)
         assert 'data-verdict="correct"' in page, page
