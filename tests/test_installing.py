@@ -9,11 +9,12 @@ import sys
 import httpx
 import pytest
 
-from tests.browser.helpers import LESSON, SOLUTIONS
 from tests.db.databases import find_program
+from tests.grading.support import shipped
 from tests.lessons import verdict_in
 from tests.support import PROJECT, form_of, running_server
 
+LESSON = "/lessons/calibration/"
 UV = os.environ.get("UV") or shutil.which("uv")
 
 
@@ -63,6 +64,7 @@ def test_an_installed_copy_serves_and_grades_from_another_folder(package, source
         page = client.get(f"{LESSON}challenge-report").text
         files = [*re.findall(r'"(/static/.*?)"', page), f"{LESSON}files/botie.svg"]
         assert [client.get(file).status_code for file in files] == [200] * 5
-        form = form_of(page, "challenge-report")
-        graded = client.post(form.url, data=form.data("Submit", code=SOLUTIONS["challenge-report"]))
+        assert ".audit" in client.get("/static/eighty.css").text  # The plug-in's files are there.
+        form, solution = form_of(page, "challenge-report"), shipped("challenge-report").solution
+        graded = client.post(form.url, data=form.data("Submit", code=solution))
         assert verdict_in(graded.text) == "correct"

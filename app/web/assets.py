@@ -27,7 +27,7 @@ _TYPES = {
 }
 _CSS_URL = re.compile(rb"""url\(["']?([\w./-]+)["']?\)""")
 _WORTH_COMPRESSING = 2500  # Bytes; a smaller page fits in two packets as it is.
-_PAGE_LEVEL = 4  # Pages are compressed at every request, and higher levels gain little.
+_PAGE_LEVEL = 1  # The quickest level, since a page is compressed at every request.
 
 
 @dataclass(frozen=True)

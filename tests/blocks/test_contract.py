@@ -7,10 +7,11 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from app.blocks.base import Interactive, Saved
+from app.blocks.base import BlockContext, Interactive, Saved
 from app.blocks.registry import block_types
 from app.db.models import Progress
 from app.loader.schema import schema_text
+from app.sandbox import AUTHOR
 from app.web.learn.rendering import Renderer
 from tests.docs import block_section, fenced
 from tests.lessons import Learner, lesson_with
@@ -71,10 +72,14 @@ def test_a_get_records_nothing(app, block):
 
 
 @pytest.mark.parametrize("name", INTERACTIVE)
-def test_a_block_that_is_rendered_once_for_all_is_the_same_for_all(app, block):
-    def first_sight():
-        with app.test_request_context():
-            lesson = app.extensions["services"].library.lessons["demo"]
-            return Renderer(lesson, Progress()).block(block, Saved())
+def test_a_block_starts_alike_exactly_when_all_learners_see_the_same(app, block):
+    """Such a block is rendered once, so a wrong claim would give everyone one learner's draw."""
+    lesson = app.extensions["services"].library.lessons["demo"]
+    sandbox = app.extensions["services"].sandbox
 
-    assert (len({first_sight() for _ in range(12)}) == 1) >= block.starts_alike
+    def first_view(seed):
+        with app.test_request_context():
+            view = block.view(Saved(), BlockContext(seed, sandbox, AUTHOR))
+            return Renderer(lesson, Progress()).block(block, Saved(), view)
+
+    assert (len({first_view(seed) for seed in range(12)}) == 1) == block.starts_alike
