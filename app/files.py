@@ -33,7 +33,7 @@ ENCODINGS = {
 
 
 def cache_folder() -> Path:
-    """For what can be made again."""
+    """The folder for files that Eighty can make or download again."""
     return platformdirs.user_cache_path("eighty", appauthor=False)
 
 

@@ -16,7 +16,7 @@ def natural_order(text: str) -> list[tuple[int, float, str]]:
 
 
 def spreadsheet_text(cell: str) -> str:
-    """A spreadsheet runs a cell that begins like a formula, even in quotes."""
+    """Escape a cell that begins like a formula, which a spreadsheet would run even in quotes."""
     return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@＝＋－＠")) else cell
 
 
@@ -27,7 +27,7 @@ def suggest(word: str, known: Collection[str], otherwise: str) -> str:
 
 
 def shortened(text: str) -> str:
-    """A user's text made fit for a message: short, on one line, and harmless in a terminal."""
+    """Prepare a user's text for a message: short, on one line, and without terminal codes."""
     shown = "".join(c if c.isprintable() else " " for c in text[:40])
     return shown + "…" * (len(text) > 40)
 

@@ -1,1 +1,1 @@
-"""One module per block type: its model, its behaviour and its self-check."""
+"""The general block types, each in its own module, and the base classes that they share."""

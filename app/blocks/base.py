@@ -47,7 +47,7 @@ class Fields:
 
 @dataclass(frozen=True)
 class EarlierDraft:
-    """A draft that lost its place to another. The learner can see it and restore it."""
+    """A draft that another one replaced. The learner can see it and restore it."""
 
     fields: Fields
     kept: float
@@ -68,18 +68,18 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Saved:
-    """What is on record for one learner and one block."""
+    """What the database holds for one learner and one block."""
 
     draft: Fields = field(default_factory=Fields)
-    """The block's `draft_fields` as last typed, if they were. During `act`, as just posted."""
+    """The `draft_fields` as the learner last typed them. During `act`, as they were just posted."""
     state: Json = field(default_factory=dict)
-    """The block's own memory, such as how many hints are open."""
+    """Whatever else the block keeps, such as how many hints are open."""
     attempts: int = 0
     passed: bool = False
     """Whether any attempt was correct."""
     last: Attempt | None = None
     stamp: str = ""
-    """Names the write that saved the draft, so that a stale tab can be noticed."""
+    """Identifies the write that saved the draft, so that an out-of-date tab can be detected."""
     earlier: Sequence[EarlierDraft] = ()
     """Newest first."""
 
@@ -102,26 +102,26 @@ class Action:
     fields: Fields = field(default_factory=Fields)
     files: Mapping[str, bytes] = field(default_factory=dict)
     size: int = 0
-    """How many bytes were sent, at most."""
+    """An upper bound on the size of the request, in bytes."""
 
 
 @dataclass(frozen=True)
 class Reply:
-    """What an action comes to."""
+    """The result of an action: what to show, and what to save."""
 
     view: View | None = None
-    """What to show this once. None shows `view()` of what is saved afterwards."""
+    """What to show in this response only. With None, the block shows its newly saved state."""
     state: Json | None = None
     """Replaces the saved state."""
     draft: Fields | None = None
-    """An edit of the draft that was just posted."""
+    """Replaces the draft that was just posted."""
     reset: bool = False
     """Put the author's text back, and keep what was typed as an earlier draft."""
     attempt: Attempt | None = None
 
     @property
     def is_one_off(self) -> bool:
-        """Whether this is a result to show once, such as a run's, and no change to the records."""
+        """Whether this only shows a result, such as a run's output, and changes no saved state."""
         return self.view is not None and self.state is None and not self.reset
 
 
@@ -137,7 +137,7 @@ class Block(Model):
 
 
 class Interactive(Block):
-    """A block that answers to the learner."""
+    """A block that responds to the learner's actions."""
 
     id: Id
     """Names the block in learners' records. Unique in the lesson; keep it when you edit."""
@@ -149,7 +149,6 @@ class Interactive(Block):
     draft_fields: ClassVar[tuple[str, ...]] = ()
     """The form fields to keep as the learner's draft."""
     recalls: ClassVar[bool] = True
-    """Whether `act` needs more of `saved` than the draft just posted. If not, none is read."""
     max_request_bytes: ClassVar[int] = 1_000_000
 
     @property
@@ -158,7 +157,7 @@ class Interactive(Block):
         return False
 
     def draft_names(self) -> Sequence[str]:
-        """`draft_fields`, for a block whose fields depend on the lesson."""
+        """The names of the draft's fields. Override this if they depend on the lesson."""
         return self.draft_fields
 
     def authors_text(self, saved: Saved, context: BlockContext) -> Fields:
@@ -175,7 +174,7 @@ class Interactive(Block):
 
     @abstractmethod
     def act(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
-        """Answer one of `actions`. `SandboxError` may escape: the page then shows its message."""
+        """Handle one of `actions`. If this raises `SandboxError`, the page shows its message."""
 
 
 class Graded(Interactive):
@@ -195,7 +194,7 @@ class Graded(Interactive):
 
     @abstractmethod
     def regrade(self, attempt: Attempt, sandbox: Sandbox) -> Attempt | None:
-        """Grade an old attempt by today's key. None if the answer no longer has a meaning."""
+        """Grade an old attempt with the current key. Return None if it no longer fits the block."""
 
     def describe_answer(self, attempt: Attempt) -> str:
         """The answer, as an instructor reads it."""

@@ -64,7 +64,7 @@ class Challenge(Task, Coding, Graded):
             "passed": saved.passed,
             "submitted": submitted,
             "outdated": outdated,
-            "case": self._place_of(submitted.details.get("failure", {}) if submitted else {}),
+            "case": self._case_to_follow(submitted.details.get("failure", {}) if submitted else {}),
             "hints": self.hints[: saved.state.get("hints", 0)],
             "solution_offered": self._offers_solution(saved),
             "solution_open": "solution" in saved.state and self.offer_solution != "never",
@@ -72,7 +72,7 @@ class Challenge(Task, Coding, Graded):
 
     def act_on_code(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
         if action.name in ("hint", "solution"):
-            state = self._helped(action.name, saved)
+            state = self._state_after_help(action.name, saved)
             view = self.view(replace(saved, state=state), context)
             return Reply({**view, "opened": action.name}, state=state)
 
@@ -129,7 +129,7 @@ class Challenge(Task, Coding, Graded):
         early = ["solution opened before passing"] if state.get("solution") == "early" else []
         return ", ".join(hints + early)
 
-    def _place_of(self, failure: Json) -> int:
+    def _case_to_follow(self, failure: Json) -> int:
         """The case to offer for following: the one that failed, if it is visible."""
         names = [self.case_name(index) for index in self.visible]
         return names.index(failure["case"]) if failure.get("case") in names else 0
@@ -137,10 +137,11 @@ class Challenge(Task, Coding, Graded):
     def _offers_solution(self, saved: Saved) -> bool:
         if saved.passed or self.offer_solution != "after-hints":
             return saved.passed and self.offer_solution != "never"
-        # With no hints to open first, one try stands in for them.
+        # Without hints, the learner must make one attempt before the solution is offered.
         return saved.state.get("hints", 0) >= len(self.hints) if self.hints else saved.attempts > 0
 
-    def _helped(self, kind: str, saved: Saved) -> Json:
+    def _state_after_help(self, kind: str, saved: Saved) -> Json:
+        """The state after the learner asks for a hint or for the solution."""
         if kind == "hint":
             return {**saved.state, "hints": min(saved.state.get("hints", 0) + 1, len(self.hints))}
         if self._offers_solution(saved):
@@ -149,7 +150,7 @@ class Challenge(Task, Coding, Graded):
 
 
 def _failed_draw(attempt: Attempt) -> Sequence[Sequence[str]]:
-    """The inputs that failed an attempt with a seed of its own. Later attempts hand them on."""
+    """The random inputs on which an attempt failed. Later attempts are tested on them too."""
     details = attempt.details
     given: Sequence[Sequence[str]] = details.get("failure", {}).get("given", ())
     return given if "seed" in details else details.get("failed_on", ())

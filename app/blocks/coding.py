@@ -28,7 +28,7 @@ class Coding(Interactive):
 
     @abstractmethod
     def act_on_code(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
-        """Answer the actions that are the block's own."""
+        """Handle every action other than `reset` and `status`."""
 
     def act(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
         if action.name == "reset":

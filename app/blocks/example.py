@@ -22,7 +22,7 @@ class Example(Coding):
     code: Python
     """The program. It must run without an error."""
     prints: str | None = None
-    """What it prints, which `eighty check` proves. Learners see it if code cannot be run."""
+    """What it prints, which `eighty check` verifies. Learners see it if code cannot be run."""
 
     actions: ClassVar[tuple[str, ...]] = ("run", "reset", "status")
 

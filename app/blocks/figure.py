@@ -12,12 +12,13 @@ SEEDS = 1_000_000
 
 
 class Figure(Interactive):
+    """A figure that is drawn again from its controls at each request."""
+
     caption: Line | None = None
     """Shown above the figure."""
 
     safe_actions: ClassVar[tuple[str, ...]] = ("show",)
     actions: ClassVar[tuple[str, ...]] = safe_actions
-    recalls: ClassVar[bool] = False
 
     @property
     def starts_alike(self) -> bool:

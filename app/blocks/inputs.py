@@ -44,13 +44,13 @@ class Input(Model):
 
     def read(self, typed: str) -> Any:
         if self.shape == "list":
-            values = parse_list(typed, lambda values: not self._fault(values))
+            values = parse_list(typed, lambda values: not self._broken_rule(values))
         else:
             values = (
                 parse_matrix(typed) if self.shape == "matrix" else np.array(parse_number(typed))
             )
-        if fault := self._fault(values):
-            raise NumberError(fault)
+        if message := self._broken_rule(values):
+            raise NumberError(message)
         return values[()]
 
     def write(self, value: Any) -> str:
@@ -62,8 +62,8 @@ class Input(Model):
             ", ".join(repr(x).removesuffix(".0") for x in row) for row in rows.tolist()
         )
 
-    def _fault(self, values: Floats) -> str:
-        """Name the first value that breaks a rule."""
+    def _broken_rule(self, values: Floats) -> str:
+        """A message about the first value that breaks a rule, or an empty string."""
         rules = []
         if self.min is not None:
             rules.append((values < self.min, f"at least {format_number(self.min)}"))

@@ -37,7 +37,7 @@ class NumberSlip(Model):
 
 
 class _UnfairError(ValueError):
-    """These values leave no answer that can be told from a slip."""
+    """These values give no usable question, for example because a slip equals the answer."""
 
     def __init__(self, where: Where, message: str) -> None:
         super().__init__(message)
@@ -81,15 +81,15 @@ class Number(Question):
     @classmethod
     def _with_a_draw(cls, written: Any, read: ModelWrapValidatorHandler[Self]) -> Self:
         """The texts mention drawn values, so read them with one draw in place."""
-        place = lesson_context()
-        values = dict(place.values)
+        context = lesson_context()
+        values = dict(context.values)
         draw = written.get("draw") if isinstance(written, dict) else None
         for name, source in draw.items() if isinstance(draw, dict) else ():
             try:
                 values[name] = evaluate(Formula.read(source).program, values)
             except ValueError as error:
                 refuse([Problem(("draw", name), str(error))])
-        with within(place.given(values)):
+        with within(context.given(values)):
             question = read(written)
         for name in ("title", "unit") if draw else ():
             try:
@@ -117,7 +117,7 @@ class Number(Question):
         draw = {name: formula.source for name, formula in self.draw.items()}
         # The numbers follow the lesson's values. Their last digits vary between machines.
         numbers = [f"{n:.12g}" for n in (self._fixed_key.answer, *self._fixed_key.slips)]
-        # One draw may leave parts of a value unread, so the values that are named count too.
+        # Another draw may read other parts of a value, so every value that is named counts too.
         named = re.findall(r"\w+", " ".join([*formulas, *draw.values()])) if draw else []
         values = [token(repr(_as_lists(self._values.get(name)))) for name in named]
         return formulas, draw, numbers, values, self.tolerance, self.unit
@@ -136,13 +136,14 @@ class Number(Question):
         if drawn.keys() != self.draw.keys():
             return None
         try:
-            return rejudged(attempt, self._judge(attempt.answer, self._key(drawn)))
+            key = self._key(drawn) if self.draw else self._fixed_key
+            return rejudged(attempt, self._judge(attempt.answer, key))
         except (UnreadableError, _UnfairError):
             return None
 
     def pose(self, saved: Saved, context: BlockContext, shown: Attempt | None) -> View:
         key = self._key_for(self._seed(saved, context))
-        # If the author has changed the draw, that verdict was on other numbers.
+        # If the author has changed the draw, the last verdict was for different numbers.
         redrawn = shown is not None and shown.details.get("drawn", {}) != key.drawn
         shown = None if redrawn else shown
         texts = {"prompt": self.prompt}
@@ -194,15 +195,17 @@ class Number(Question):
         return {**self._values, **{name: np.asarray(value)[()] for name, value in drawn.items()}}
 
     def _key_for(self, seed: int) -> _Key:
-        rng = np.random.default_rng(seed) if self.draw else None
-        for _ in range(REDRAWS if rng else 0):
+        if not self.draw:
+            return self._fixed_key
+        rng = np.random.default_rng(seed)
+        for _ in range(REDRAWS):
             try:
                 return self._drawn_key(rng)
             except _UnfairError:
                 continue
         return self._fixed_key
 
-    def _drawn_key(self, rng: Any) -> _Key:
+    def _drawn_key(self, rng: np.random.Generator) -> _Key:
         drawn: dict[str, Any] = {}
         for name, formula in self.draw.items():
             try:
@@ -241,14 +244,14 @@ class Number(Question):
 
     def _check_draws(self) -> _Key:
         trials = TRIAL_DRAWS if self.draw else 1
-        fair, faults = [], []
+        fair, errors = [], []
         for seed in range(trials):
             try:
                 fair.append(self._drawn_key(np.random.default_rng(seed)))
             except _UnfairError as error:
-                faults.append(error)
-        if len(faults) > trials / 2:
-            refuse([Problem(faults[0].where, str(faults[0]))])
+                errors.append(error)
+        if len(errors) > trials / 2:
+            refuse([Problem(errors[0].where, str(errors[0]))])
         return fair[0]
 
 
@@ -263,7 +266,7 @@ def _as_lists(value: Any) -> Any:
 
 
 def _near(value: float, target: float, tolerance: float) -> bool:
-    """With room for float noise, so that 0.335 is within 0.005 of 0.33."""
+    """Allows for floating-point error, so that 0.335 is within 0.005 of 0.33."""
     noise = 1e-12 * max(abs(target), tolerance)
     if 5e-7 < abs(target) < 2**53:
         # Subtracting leaves noise of about 1e-16, but a count that is one off is wrong at any size.
@@ -272,7 +275,7 @@ def _near(value: float, target: float, tolerance: float) -> bool:
 
 
 def _can_be_typed(answer: float) -> bool:
-    """In six decimals, with or without an exponent. A tiny constant of nature may have nine."""
+    """Whether six decimals give it exactly, with or without an exponent (nine if it is tiny)."""
     forms = (".6f", ".9e" if abs(answer) < 1e-6 else ".6e")
     return any(_near(float(format(answer, form)), answer, 0) for form in forms)
 

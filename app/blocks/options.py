@@ -21,7 +21,7 @@ class Option(Shorthand):
     text: Line
     """What the learner reads."""
     id: Text | None = None
-    """Its name in `answer` and in records. Without one, the text serves."""
+    """Its name in `answer` and in records. By default, the text is used."""
     feedback: Prose | None = None
     """What to tell a learner who picks it."""
 
@@ -52,7 +52,7 @@ class OptionsQuestion(Question):
         return {option.name: option for option in self.options}
 
     @model_validator(mode="after")
-    def _key_is_sound(self) -> Self:
+    def _check_options(self) -> Self:
         names = Counter(option.name for option in self.options)
         texts = Counter(option.text.html for option in self.options)
         problems = [

@@ -52,8 +52,8 @@ class Order(Question):
         return self.right
 
     @cached_property
-    def faces(self) -> dict[str, Markup]:
-        """How each item looks."""
+    def item_html(self) -> dict[str, Markup]:
+        """The HTML of each item, by its text."""
         if self.code:
             return {line: Markup("<code>{}</code>").format(highlight(line)) for line in self.right}
         return {item: step.html for item, step in zip(self.right, self.steps, strict=True)}
@@ -62,7 +62,7 @@ class Order(Question):
         """`move` swaps an item with the next. It is how the arrows work without JavaScript."""
         if action.name != "move":
             reply = super().act(action, saved, context)
-            # An order that was checked is the learner's, even if it is the one they were dealt.
+            # Save a checked order as the draft, even if the learner has not moved any item.
             return replace(reply, draft=saved.draft) if reply.attempt else reply
         place = action.fields.position("swap", len(self.right) - 1) or 1
         tokens = [token(item) for item in self._current(saved, context)]
@@ -89,7 +89,9 @@ class Order(Question):
     def pose(self, saved: Saved, context: BlockContext, shown: Attempt | None) -> View:
         given: Sequence[str] = shown.details.get("order", []) if shown else []
         return {
-            "items": [(token(item), self.faces[item]) for item in self._current(saved, context)],
+            "items": [
+                (token(item), self.item_html[item]) for item in self._current(saved, context)
+            ],
             "in_place": sum(a == b for a, b in zip(given, self.right, strict=False)),
         }
 

@@ -188,7 +188,7 @@ class Pipeline(Interactive):
 
 
 def _stage_code(written: str) -> str:
-    """A caption's key, spelt as the stages spell it."""
+    """A caption's key in the form that stages use for their code, so that the two match."""
     try:
         node = parse(written)[-1].node
     except ExpressionError:

@@ -57,12 +57,12 @@ class Question(Graded):
         last, given = saved.last, list(saved.draft.all("answer"))
         if last is None:
             return self._view(saved, context, None, "")
-        # The key may have changed. The record stands until it is regraded, but is not shown.
-        today = self.regrade(last, context.sandbox)
-        if today is None or today.correct != last.correct:
+        # If a changed key gives another verdict, hide the old one. Its score stays until a regrade.
+        current = self.regrade(last, context.sandbox)
+        if current is None or current.correct != last.correct:
             return {**self._view(saved, context, None, ""), "outdated": True}
         # A verdict beside an answer that has since been changed would be about the wrong thing.
-        shown = today if not given or last.details.get("given") == given else None
+        shown = current if not given or last.details.get("given") == given else None
         return self._view(saved, context, shown, "")
 
     def act(self, action: Action, saved: Saved, context: BlockContext) -> Reply:
@@ -94,7 +94,7 @@ def rejudged(old: Attempt, new: Attempt) -> Attempt:
 
 
 def token(name: str) -> str:
-    """Stands for an option in a form without giving away its id or its place."""
+    """A hash that identifies an option in a form without revealing its id or position."""
     return hashlib.sha256(name.encode()).hexdigest()[:10]
 
 

@@ -43,7 +43,7 @@ def _registered_in(modules: Iterable[ModuleType]) -> Iterator[tuple[str, type[Bl
 
 
 def read_block(written: Any) -> Block:
-    """Plain text is short for a prose block."""
+    """Validate one block as written in a lesson. Plain text is short for a prose block."""
     try:
         return _read_block(written)
     except BudgetExceededError:

@@ -31,7 +31,6 @@ class Reveal(Interactive):
 
     actions = ("step", "show")
     safe_actions = ("show",)
-    recalls = False
 
     @property
     def starts_alike(self) -> bool:

@@ -82,13 +82,13 @@ class ShortText(Question):
     def _known(self, typed: str) -> Self | TextSlip | None:
         """The question itself for a right answer, or else the slip that was made.
 
-        Spelling as typed comes first, so that “alot” can be a slip where “a lot” is right.
+        The spacing as typed is tried first, so that “alot” can be a slip where “a lot” is right.
         """
-        holders: tuple[Self | TextSlip, ...] = (self, *self.slips)
+        candidates: tuple[Self | TextSlip, ...] = (self, *self.slips)
         for form in (self._plain, self._unspaced):
-            for holder in holders:
-                if form(typed) in map(form, holder.answer):
-                    return holder
+            for candidate in candidates:
+                if form(typed) in map(form, candidate.answer):
+                    return candidate
         return None
 
     def _unspaced(self, text: str) -> str:

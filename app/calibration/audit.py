@@ -1,4 +1,4 @@
-"""Every number of an audit, and the tests behind its reading."""
+"""Computes an audit's scores, and the statistical tests behind its verdict."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from app.calibration.scores import Split, auc_and_split, brier, certain_misses, 
 LEVEL = 0.05
 """At most this share of a truthful model's samples is called miscalibrated."""
 DECIMALS = range(2, 7)
-"""The roundings that are allowed for. A forecaster who says 0.8 is held to 0.80."""
+"""The numbers of decimals to which probabilities may have been rounded. 0.8 counts as 0.80."""
 BACKWARDS = 0.4
 """An AUC below this suggests that the probabilities are those of the other outcome."""
 
@@ -45,7 +45,7 @@ class Audit:
     overall: Comparison
     """Positives against the mean probability."""
     confidence: Comparison | None
-    """Right calls against the mean probability of the likelier outcome. None if all are 0.5."""
+    """Correct predictions against the mean probability of the likelier outcome. None if all are 0.5."""
     stray_bins: tuple[int, ...]
     bins: Bins
     rounding: float
@@ -62,8 +62,8 @@ class Audit:
     @property
     def is_miscalibrated(self) -> bool:
         """Whether the sample shows more than chance and rounding explain."""
-        too_sure_or_shy = self.confidence is not None and self.confidence.surprising
-        return bool(self.overall.surprising or too_sure_or_shy or self.stray_bins)
+        wrong_confidence = self.confidence is not None and self.confidence.surprising
+        return bool(self.overall.surprising or wrong_confidence or self.stray_bins)
 
     @property
     def is_backwards(self) -> bool:
@@ -77,9 +77,9 @@ class Audit:
 def audit(
     p: Floats, y: Floats, bins: int = DEFAULT_BINS, strategy: Strategy = "width", among: int = 1
 ) -> Audit:
-    """`among` is how many audits are read together, and so share one allowance for bad luck."""
+    """`among` is how many audits are shown together. They share one significance level."""
     table, rounding = reliability(p, y, bins, strategy), rounding_of(p)
-    # Three looks at the data share the allowance: the mean, the confidence and the bins.
+    # Three tests share the level (a Bonferroni correction): the mean, the confidence and the bins.
     level = LEVEL / among / 3
     loss, misses, margin = log_loss(p, y), certain_misses(p, y), rounding or 0.005
     auc, split = auc_and_split(p, y)
@@ -102,7 +102,7 @@ def audit(
 def rounding_of(p: Floats) -> float:
     """Half the last decimal place, if every probability ends there. Otherwise 0."""
     for decimals in DECIMALS:
-        # The tolerance allows for a trip through float32. The first rows usually settle it.
+        # The tolerance allows for values stored as float32. The first rows usually decide.
         if all(np.allclose(part, part.round(decimals), 2e-7, 0) for part in (p[:100], p)):
             return 0.5 / 10.0**decimals
     return 0.0

@@ -15,15 +15,15 @@ from app.words import plural, quoted
 
 _EXAMPLES = 3
 _CODES = 2
-"""So many different values outside 0 to 1 may be codes for a gap, such as -1 and 999."""
-_SLIPS = 0.02
-"""Up to this share of values outside 0 to 1 may be slips. More suggest another scale."""
+"""Up to this many different values outside 0 to 1 may be missing-value codes, such as 999."""
+_TYPOS = 0.02
+"""Up to this share of values outside 0 to 1 may be typing errors. More suggest another scale."""
 
 Mask = NDArray[np.bool_]
 
 
 class BadValuesError(TableError):
-    """Some rows hold what is no probability or outcome."""
+    """Some rows hold a value that is not a valid probability or outcome."""
 
     def __init__(self, sentences: list[str], rows: int, *, may_be_percent: bool) -> None:
         super().__init__(" ".join(sentences))
@@ -81,7 +81,7 @@ def refusal(
 def _far_too_high(p: Floats, outcomes: NDArray[np.int8]) -> bool:
     """Whether the frequency is nearer to a hundredth of the mean, as with a rare event in percent.
 
-    Few of its values are above 1, so their number does not tell them from slips.
+    Few of its values are above 1, so their number does not distinguish them from typing errors.
     """
     stated = p[~np.isnan(p)]
     # Three more positives allow for chance when there are few.
@@ -89,12 +89,12 @@ def _far_too_high(p: Floats, outcomes: NDArray[np.int8]) -> bool:
 
 
 def _is_a_scale(outside: Floats, count: int) -> bool:
-    return len(outside) > _SLIPS * count and len(np.unique(outside)) > _CODES
+    return len(outside) > _TYPOS * count and len(np.unique(outside)) > _CODES
 
 
 def _bad_cells(sheet: Sheet, column: int, lines: NDArray[np.int32], what: str) -> str:
-    fault = f"a value in {quoted(sheet.names[column])} that is no {what}"
-    return _sentence(sheet, lines, fault, lambda row: quoted(row[column]))
+    problem = f"a value in {quoted(sheet.names[column])} that is no {what}"
+    return _sentence(sheet, lines, problem, lambda row: quoted(row[column]))
 
 
 def _sentence(

@@ -19,7 +19,7 @@ def wilson(positives: ArrayLike, count: ArrayLike, z: float = Z_95) -> Floats:
     with np.errstate(invalid="ignore", divide="ignore"):
         half = z * np.sqrt(k * (n - k) / n + z * z / 4)
     centre = k + z * z / 2
-    # The formula gives exactly 0 and 1 at the ends, which rounding would miss by a hair.
+    # The formula gives exactly 0 and 1 at the ends, which floating-point error would miss.
     low = np.where(k == 0, 0.0, (centre - half) / (n + z * z))
     high = np.where(k == n, 1.0, (centre + half) / (n + z * z))
     return np.where(n > 0, np.array([low, high]), np.nan)

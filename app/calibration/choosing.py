@@ -11,12 +11,12 @@ from app.tables.errors import TableError
 from app.tables.rows import Row
 from app.words import quoted
 
-_TELLING = 20
-"""Fewer rows may all be called right by luck."""
+_ENOUGH_ROWS = 20
+"""With fewer rows, the true outcomes may match all of the model's predictions by luck."""
 _PROBABILITY = re.compile(r"prob|pred|score|conf|forecast|risk|chance|^p(_|$)", re.IGNORECASE)
 _NEGATIVE_CLASS = re.compile(r"(?<!\d)0$|neg|false|(?<![a-z])no$", re.IGNORECASE)
 _OUTCOME = re.compile(r"outcome|label|true|truth|actual|obs|target|won|fail|^y$", re.IGNORECASE)
-_MODELS_CALL = re.compile(r"pred|guess|forecast|(^y|[_ ])hat$", re.IGNORECASE)
+_PREDICTED_LABEL = re.compile(r"pred|guess|forecast|(^y|[_ ])hat$", re.IGNORECASE)
 _ROLE = re.compile(
     r"p|y|prob\w*|pred\w*|forecast|chance|score|risk|outcome|label|true|truth|actual|obs\w*|win|won",
     re.IGNORECASE,
@@ -24,11 +24,12 @@ _ROLE = re.compile(
 
 
 def find_columns(names: Row, *wanted: str) -> list[int]:
-    """By their names in any letter case, or else by their numbers from 1."""
+    """Find columns by their names in any letter case, or else by their numbers from 1."""
     named = [_by_name(names, name) for name in wanted]
     numbers = {str(i + 1): i for i in range(len(names))}
     numbered = [numbers.get(name) for name in wanted]
-    # Where the headings are numbers too, as pandas' 0, 1, 2 are, the two readings never mix.
+    # Where the headings are numbers too, as pandas' 0, 1, 2 are, read all as names or all as
+    # numbers.
     if None not in numbered and named != numbered:
         if None not in named:
             raise TableError(
@@ -80,9 +81,9 @@ def guess_columns(names: Row, rows: Sequence[Row]) -> tuple[int, int]:
         return fits and has_fractions, bool(named), fits, not negative
 
     def follows_the_probability(i: int) -> bool:
-        """As the model's own calls do: one value from 0.5 up, and another below."""
+        """Whether this looks like a predicted label: one value from 0.5 up, another below."""
         pairs = [(p >= 0.5, row[i]) for p, row in stated if p is not None]
-        return len(pairs) >= _TELLING and len(set(pairs)) == len(dict(pairs)) == 2
+        return len(pairs) >= _ENOUGH_ROWS and len(set(pairs)) == len(dict(pairs)) == 2
 
     def as_outcome(i: int) -> tuple[int, ...]:
         commonest = dict(Counter(map(canonical, cells[i])).most_common(2))
@@ -91,7 +92,7 @@ def guess_columns(names: Row, rows: Sequence[Row]) -> tuple[int, int]:
         return (
             # The first rows may lack the outcome, or hold only one, so a matching name comes early.
             sum(commonest.values()) > 0.9 * len(cells[i]) or is_matched,
-            not _MODELS_CALL.search(names[i]),
+            not _PREDICTED_LABEL.search(names[i]),
             is_named,
             is_matched,
             len(commonest) == 2,

@@ -1,4 +1,4 @@
-"""How much an audit takes on."""
+"""The size limits of an audit."""
 
 MAX_MEGABYTES = 100
 MAX_BYTES = MAX_MEGABYTES * 1_000_000

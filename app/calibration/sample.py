@@ -21,7 +21,7 @@ _MISSING, _BAD = -1, -2
 
 @dataclass(frozen=True)
 class SampleOptions:
-    """Columns are given by their index."""
+    """How to read a table of predictions. Columns are given by their index."""
 
     probability: int
     outcome: int
@@ -48,7 +48,7 @@ class Sample:
 
 
 def open_predictions(data: bytes, worksheet: str | None = None) -> Sheet:
-    """A first row of `0,1` is far likelier to be pandas' header than a certain miss."""
+    """Open a table. A first row of `0,1` is taken as pandas' header, not as a prediction."""
     sheet = open_sheet(data, worksheet=worksheet)
     if not sheet.has_header and any(map(_counts_up, sheet.first_rows()[:1])):
         return sheet.with_first_row_as_header()

@@ -1,4 +1,4 @@
-"""The one piece of code that draws a chart, for a page or as a file of its own."""
+"""Draws a chart as SVG, for a page or as a file of its own."""
 
 import textwrap
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ class LegendEntry:
 
 @dataclass(frozen=True)
 class Chart:
-    """Put one in a template as `{{ chart }}`."""
+    """Two axes and the marks between them. Put one in a template as `{{ chart }}`."""
 
     x: Axis
     y: Axis
@@ -40,7 +40,7 @@ class Chart:
     description: str
     """What the chart shows, for someone who cannot see it."""
     height: int | None = None
-    """Of the plot area, in pixels. None makes it square."""
+    """The height of the plot area, in pixels. None makes it square."""
     below: int = 0
     """Pixels to keep free under the x axis, for a `Strip`."""
     legend: Sequence[LegendEntry] = ()

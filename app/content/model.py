@@ -39,7 +39,7 @@ class Problem:
     where: Where
     message: str
     quote: str = ""
-    """Words of the field's text that find the very line, if the text is long."""
+    """A few words of the field's text, by which the exact line is found in a long text."""
     line: int = 0
     """The line of the field's text, from 1, if it is known. The quote is looked for from there."""
 
@@ -65,7 +65,7 @@ def refuse(problems: list[Problem]) -> None:
 
 
 def read_by(reader: Callable[[Any], Any]) -> GetPydanticSchema:
-    """As `PlainValidator`, without its slow search for a way to write the value out again."""
+    """Like `PlainValidator`, but it builds no serializer, which is slow and never needed here."""
     return GetPydanticSchema(lambda *_: core_schema.no_info_plain_validator_function(reader))
 
 

@@ -30,13 +30,11 @@ class Excerpt(TypedDict):
 
 
 def format_number(value: Any, digits: int = SIGNIFICANT_DIGITS) -> str:
-    """Show a number without float noise; what is not 0 or 1 never shows as 0 or 1."""
-    if type(value) is not float:
-        if isinstance(value, (int, np.integer, np.bool_)):
-            return str(value)
-        value = float(value)
-    number: float = value
-    if 1e-4 <= abs(number) <= 0.999:  # The commonest case needs none of the care below.
+    """Show a number without floating-point noise, and never round it to exactly 0 or 1."""
+    if isinstance(value, (int, np.integer, np.bool_)):
+        return str(value)
+    number = float(value)
+    if 1e-4 <= abs(number) <= 0.999:
         return f"{number:.{digits}g}"
     if not math.isfinite(number):
         return "NaN" if math.isnan(number) else str(number)
@@ -52,7 +50,7 @@ def format_number(value: Any, digits: int = SIGNIFICANT_DIGITS) -> str:
 
 
 def format_fixed(value: float, decimals: int = 3) -> str:
-    """With so many decimals, so that columns align, unless that would pass for exactly 0 or 1."""
+    """Use a fixed number of decimals, so that columns align, but never round to exactly 0 or 1."""
     text = f"{value:.{decimals}f}"
     return format_number(value, 2) if float(text) in (0, 1) and value not in (0, 1) else text
 

@@ -1,4 +1,4 @@
-"""Compute a parsed program, and tell its stages."""
+"""Compute a parsed program, and record its stages."""
 
 import math
 from collections.abc import Mapping

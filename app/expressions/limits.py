@@ -25,7 +25,7 @@ class ExpressionError(ValueError):
 
 @contextmanager
 def on_line(number: int) -> Iterator[None]:
-    """Place any `ExpressionError` on this line."""
+    """Give this line number to any `ExpressionError` raised inside."""
     try:
         yield
     except ExpressionError as error:
@@ -33,32 +33,33 @@ def on_line(number: int) -> Iterator[None]:
         raise
 
 
-_allowance: ContextVar[list[int] | None] = ContextVar("allowance", default=None)
+class BudgetExceededError(Exception):
+    """The work budget is used up. No one expression is at fault, so it is no `ExpressionError`."""
+
+
+_remaining: ContextVar[int | None] = ContextVar("remaining", default=None)
 
 
 @contextmanager
 def work_budget(numbers: int) -> Iterator[None]:
-    """Bound all the computations of one job together, such as the reading of a lesson."""
-    token = _allowance.set([numbers])
+    """Limit how many numbers all the computations of one job, such as loading a lesson, handle."""
+    token = _remaining.set(numbers)
     try:
         yield
     finally:
-        _allowance.reset(token)
-
-
-class BudgetExceededError(Exception):
-    """Not an `ExpressionError`, since no one expression is at fault and nothing should go on."""
+        _remaining.reset(token)
 
 
 def spend(*values: Any) -> None:
-    """Charge one operation, by the largest of the values that it took and made."""
-    if allowance := _allowance.get():
-        allowance[0] -= max(map(count, values))
-        if allowance[0] < 0:
+    """Charge one operation to the work budget, by the largest of its arguments and its result."""
+    if (remaining := _remaining.get()) is not None:
+        _remaining.set(remaining := remaining - max(map(count, values)))
+        if remaining < 0:
             raise BudgetExceededError
 
 
 def bound(size: float) -> None:
+    """Refuse to make a value that would hold too many numbers."""
     if size > MAX_SIZE:
         raise ExpressionError(
             f"This would make {size:,.0f} numbers; one value may hold at most {MAX_SIZE:,}."
@@ -66,7 +67,7 @@ def bound(size: float) -> None:
 
 
 def count(value: Any) -> int:
-    """How many numbers a value holds. A list counts for one more, so that none is free."""
+    """How many numbers a value holds. A list counts as one more, so that empty lists add up too."""
     if isinstance(value, list):
         return 1 + sum(map(count, value))
     return max(getattr(value, "size", 1), getattr(value, "nbytes", 0) // 8)  # Text is larger.

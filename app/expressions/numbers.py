@@ -52,9 +52,9 @@ def parse_number(text: str, unit: str = "") -> float:
 
 
 def parse_list(text: str, fits: Callable[[Floats], bool] = lambda values: True) -> Floats:
-    """Read numbers parted by commas, spaces, semicolons or line ends.
+    """Read numbers separated by commas, spaces, semicolons or line ends.
 
-    Where a comma could part two numbers or be a decimal mark, `fits` rules out the reading that
+    Where a comma could separate two numbers or be a decimal mark, `fits` rules out the reading that
     makes no sense for the field. If both are left, the user is asked.
     """
     typed = _LOOSE_SIGN.sub(r"\1\2", _unwrap(_plain(text)))
@@ -73,11 +73,11 @@ def parse_list(text: str, fits: Callable[[Floats], bool] = lambda values: True) 
     decimals = _numbers(items)
     if len(items) > 1 and typed.count(",") == len(joined):
         return decimals
-    parted = _numbers(apart)
-    if fits(decimals) and not fits(parted):
+    separate = _numbers(apart)
+    if fits(decimals) and not fits(separate):
         return decimals
     if not fits(decimals) or not (decimals % 1).any():
-        return parted
+        return separate
     left, right = joined[0].split(",")
     raise NumberError(
         f"“{joined[0]}” could be one number or two. Write {left}.{right} or {left}, {right}."

@@ -45,10 +45,6 @@ class Operation:
     prefix: str = ""
     """What the stage view writes before its name, such as `np.`."""
 
-    def __reduce__(self) -> tuple[Callable[[str], "Operation"], tuple[str]]:
-        """Pickled by name, since its function may have none."""
-        return _named, (self.name,)
-
     @cached_property
     def signature(self) -> inspect.Signature:
         return inspect.signature(self.function)
@@ -58,10 +54,6 @@ class Operation:
         parameters = self.signature.parameters.values()
         plain = [str(p.replace(annotation=p.empty)) for p in parameters if p.name != "rng"]
         return f"{self.name}({', '.join(plain)})"
-
-
-def _named(name: str) -> Operation:
-    return all_operations()[name]
 
 
 def _numpy(name: str, title: str, function: Callable[..., Any], **options: Any) -> Operation:

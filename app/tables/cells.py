@@ -1,4 +1,4 @@
-"""What a cell of a table may say."""
+"""Reads the numbers and the missing values in a table's cells."""
 
 import re
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nil", "-", "–", "—", "?", ".")
-"""In lower case."""
+"""The ways to write a missing value, in lower case."""
 
 RESPELLINGS = (
     ("−", "-"),

@@ -76,7 +76,7 @@ class Sheet:
         return list(islice(filter(any, rows), HEAD_ROWS))
 
     def is_overlong(self, row: Row) -> bool:
-        """Such a row cannot be trusted, because its values may have shifted."""
+        """Whether a row has more values than there are columns, so that they may have shifted."""
         return any(row[len(self.names) :])
 
     def from_top(self) -> Self:
@@ -116,7 +116,7 @@ def open_sheet(data: bytes, encoding: str | None = None, worksheet: str | None =
         (text, encoding), worksheet, worksheets = _decode(data, encoding), None, []
     # Most files are plain UTF-8 already, and need no copy.
     data = data.removeprefix(codecs.BOM_UTF8) if encoding == "utf_8" else text.encode()
-    if text.startswith("```"):  # Copied from Markdown. The opening fence passes for a title.
+    if text.startswith("```"):  # Copied from Markdown. The opening fence is skipped like a title.
         data = (text := text.rstrip().removesuffix("```")).encode()
     if "\0" in text:
         raise TableError("This is not a text file. Save it as CSV in UTF-8 and try again.")
@@ -172,7 +172,7 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
 
 
 def _find_separator(head: Sequence[str]) -> str:
-    """The one that cuts the longest run of rows into equally many cells."""
+    """The separator that cuts the longest run of rows into equally many cells."""
     lines = [line.strip() for line in head[:HEAD_ROWS] if line.strip()]
     if not lines:
         raise TableError("There is nothing in this file.")
@@ -226,7 +226,7 @@ def _find_header(rows: Sequence[Row], like_r: bool) -> tuple[Row, int]:
         is_full = 2 * sum(map(bool, row)) > len(used)
         return is_full and bool(cells) and all(to_number(cell) is not None for cell in cells)
 
-    def merit(index: int) -> tuple[bool, bool, bool, bool]:
+    def header_score(index: int) -> tuple[bool, bool, bool, bool]:
         row = rows[index]
         return (
             # An index column, which comes first, often has no heading.
@@ -239,7 +239,7 @@ def _find_header(rows: Sequence[Row], like_r: bool) -> tuple[Row, int]:
     values_begin = next((i for i, row in enumerate(rows) if is_values(row)), len(rows))
     above = [i for i in range(values_begin) if any(rows[i])]
     last = max(above, default=0)
-    index = max(above, key=merit, default=None)
+    index = max(above, key=header_score, default=None)
     if index is None or (numeric and len(used) > 2 and sum(map(bool, rows[index])) < 2):
         return ("",) * width, values_begin
     header = (rows[index][0].removeprefix("# "), *rows[index][1:])

@@ -92,3 +92,19 @@ def test_a_matrix_shows_as_a_grid_and_a_mismatch_at_its_stage(make_app, write_le
     assert re.search(
         r'stage-warning">The shapes \(2, 2\) and \(3,\)', learner.press("p", **{"in-v": "1 2 3"})
     )
+
+
+@pytest.mark.parametrize(
+    ("tone", "colour"), [("purple", "purple"), ("probability", "blue"), ("outcome", "orange")]
+)
+def test_an_input_and_its_stage_take_the_colour_of_its_tone(make_app, write_lesson, tone, colour):
+    block = f"""
+    - type: pipeline
+      id: total
+      inputs: [{{name: x, label: Values, tone: {tone}}}]
+      compute: sum(x)
+      examples: [{{name: Two, values: {{x: [1, 2]}}}}]
+    """
+    page = Learner(make_app(write_lesson(lesson_with(block)))).page()
+    assert f'class="field {colour}"' in page
+    assert f'class="stage {colour}"' in page

@@ -54,7 +54,7 @@ def test_the_headline_names_the_fault(truth, headline):
     assert report.headline(audit_of(p, rng.random(len(p)) < truth(p))) == headline
 
 
-def test_four_sensors_prove_nothing_but_forty_do():
+def test_four_sensors_show_nothing_but_forty_do():
     few, many = (audit_of([0.8] * 4 * times, [1, 0, 1, 0] * times) for times in (1, 10))
     assert report.headline(few) == "Too little data to tell"
     assert "could be chance" in report.reading(few)[0]

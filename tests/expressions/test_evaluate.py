@@ -143,7 +143,7 @@ def test_draws_follow_the_seed_and_differ_from_each_other():
         ("v[7]", "v[7]", "out of bounds"),
     ],
 )
-def test_trouble_is_explained_only_at_the_stage_where_it_arises(source, stage, words):
+def test_a_nan_or_infinity_is_explained_only_at_the_stage_where_it_arises(source, stage, words):
     [warned] = [one for one in trace(parse(source), VALUES).stages if one.warning]
     assert warned.code == stage
     assert words in warned.warning

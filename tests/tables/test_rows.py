@@ -20,7 +20,7 @@ PIECES = st.sampled_from(
 
 @settings(max_examples=300)
 @given(st.lists(PIECES, max_size=20).map("".join), st.integers(1, 30))
-def test_blocks_hold_the_same_rows_and_lines_as_one_pass(text, size):
+def test_batches_hold_the_same_rows_and_lines_as_one_pass(text, size):
     reader, expected, line = csv.reader(io.StringIO(text, newline=""), skipinitialspace=True), [], 1
     for row in reader:
         expected.append((line, rows.trimmed(row) or ("",)))

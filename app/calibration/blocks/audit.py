@@ -30,7 +30,8 @@ CHOICES = (
 LARGE_BYTES = 1_000_000
 BUSY = "Several large files are being audited just now. Try again in a moment."
 
-# Large audits run one at a time, which bounds memory. Few may wait, which spares the web threads.
+# Large audits run one at a time, which bounds memory. Only a few may wait, since each one
+# holds a web thread.
 _running, _admitted = threading.Lock(), threading.Semaphore(8)
 
 
@@ -55,13 +56,13 @@ class AuditBlock(Interactive):
         view = {
             **self.view(saved, context),
             "pasted": action.fields.get("pasted"),
-            # If the data cannot be opened this time, the choices wait for the next.
+            # If the data cannot be opened, keep the learner's choices for the next try.
             "carried": [(name, action.fields.get(name)[:200]) for name in CHOICES],
         }
         try:
             # A small workbook may be large once unpacked.
             is_large = action.size > LARGE_BYTES or is_workbook(action.files.get("file", b""))
-            with _turn() if is_large else nullcontext():
+            with _one_at_a_time() if is_large else nullcontext():
                 _answer(action, view)
         except TableError as error:
             view["error"] = str(error)
@@ -71,7 +72,7 @@ class AuditBlock(Interactive):
 
 
 @contextmanager
-def _turn() -> Iterator[None]:
+def _one_at_a_time() -> Iterator[None]:
     if not _admitted.acquire(blocking=False):
         raise TableError(BUSY)
     try:
@@ -82,10 +83,10 @@ def _turn() -> Iterator[None]:
 
 
 def _answer(action: Action, view: dict[str, Any]) -> None:
-    """Fill in the view step by step, so that an error leaves the earlier steps on show."""
+    """Fill in the view step by step, so that the earlier steps stay visible after an error."""
     sheet = _open(action, view)
     rows = sheet.first_rows()
-    # Choices count only for the columns that they were made among.
+    # The learner's choices apply only if the table still has the same columns.
     layout = str(zlib.crc32(repr(sheet.names).encode()))
     fields = action.fields if action.fields.get("layout") == layout else Fields()
     # A file that was just chosen keeps the columns, but must be confirmed again.

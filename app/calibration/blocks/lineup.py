@@ -75,5 +75,5 @@ class Lineup(Predictions, Figure):
 
     @cached_property
     def _salt(self) -> int:
-        """The seed is in the page, so the real diagram's place also rests on what is not."""
+        """The seed is in the page, so the real diagram's position also depends on the data."""
         return zlib.crc32(b"".join(column.tobytes() for column in self.pair))

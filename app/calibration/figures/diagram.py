@@ -1,4 +1,4 @@
-"""The reliability diagram, whole and in small."""
+"""The reliability diagram, at full size and as a small panel."""
 
 import math
 from dataclasses import dataclass
@@ -107,7 +107,7 @@ def diagram(bins: Bins) -> Chart:
 def small_diagram(
     bins: Bins, description: str, *, intervals: bool = True, before: Bins | None = None
 ) -> Chart:
-    """One of several side by side, which share their axis names and a legend."""
+    """One of several diagrams side by side, which share their axis names and a legend."""
     marks: list[Mark] = [DIAGONAL]
     if before:
         ghosts = [Dot(x, y, 3) for x, y, _ in _filled(before)]
@@ -164,7 +164,7 @@ def _compact(count: int) -> str:
 
 
 def _edge_labels(bins: Bins) -> list[str]:
-    """With as few digits as tell the edges apart."""
+    """Label each bin's range, with the fewest digits that tell the edges apart."""
     edges = bins.edges.tolist()
     attempts = ([format_number(edge, digits) for edge in edges] for digits in range(3, 17))
     return next((a for a in attempts if len(set(a)) == len(edges)), [repr(e) for e in edges])

@@ -88,5 +88,5 @@ def _bins_csv(whole: Audit, groups: Mapping[str, Audit]) -> str:
 
 
 def _data_url(media_type: str, content: str) -> str:
-    """A download that travels in the page, so that the server need not remember it."""
+    """A download embedded in the page, so that the server need not store it."""
     return f"data:{media_type};charset=utf-8,{quote(content)}"

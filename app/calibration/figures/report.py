@@ -15,11 +15,11 @@ from app.words import plural
 VAGUE = 0.15
 """Bins whose intervals reach further than this either way say little."""
 ENOUGH = 100
-"""So many rows say something, if the bins are few."""
+"""With at least this many rows, the report suggests fewer bins when the intervals are wide."""
 UPSETS = 5
 """A sample in which the less likely outcome is expected fewer times says little about its rate."""
 PRECISE = 0.01
-"""Such a sample still says something if its intervals reach no further than this."""
+"""A sample with fewer such outcomes is still informative if its intervals are this narrow."""
 COARSE = 0.001
 """Rounding is worth a mention once it exceeds about this share of the rarer outcome's rate."""
 FEW = 10
@@ -43,7 +43,7 @@ def headline(audit: Audit) -> str:
     shift = abs(overall.stated - overall.observed) if overall.surprising else 0
     if confidence and confidence.surprising:
         excess = confidence.stated - confidence.observed
-        # When all probabilities lean one way the two gaps are one, and “too high” is plainer.
+        # When all probabilities lean one way the two gaps are equal, and “too high” is plainer.
         if abs(excess) > shift + 1e-9:
             return "Overconfident" if excess > 0 else "Underconfident"
     if shift:
@@ -62,7 +62,7 @@ def reading(audit: Audit) -> list[str]:
 
 
 def warning(audit: Audit) -> str:
-    """About certain misses, which never decide the headline. Empty if there are none."""
+    """A warning about certain misses, or an empty string. They never decide the headline."""
     if not audit.certain_misses:
         return ""
     return (
@@ -116,7 +116,7 @@ def bin_records(bins: Bins) -> list[dict[str, float | None]]:
 
 
 def rows_used(sample: Sample) -> str:
-    """With every choice that was made in reading them."""
+    """Say how many rows were used, and every choice that was made in reading them."""
     missing = (
         f"{sample.skipped:,} skipped for a missing value" if sample.skipped else "none skipped"
     )
