@@ -50,6 +50,8 @@ def test_an_outside_block_is_served_with_its_style_script_and_operation(
     static = packages / "eighty_motion" / "static"
     (static / "stone.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
     (static / "css" / "stone.css").write_text(".block-quote { background: url(../stone.svg); }")
+    (unbundled := static / "vendor" / "css").mkdir(parents=True)
+    (unbundled / "other.css").write_text("blockquote { border-color: red !important; }")
     server = serve(write_lesson(LESSON), PYTHONPATH=packages)
 
     with page.expect_response(re.compile(r"/static/plugins/motion/stone\.svg\?v=")) as image:

@@ -45,7 +45,7 @@ class Audit:
     overall: Comparison
     """Positives against the mean probability."""
     confidence: Comparison | None
-    """Correct predictions against the mean probability of the likelier outcome. None if all are 0.5."""
+    """Accuracy against the mean probability of the likelier outcome. None if all are 0.5."""
     stray_bins: tuple[int, ...]
     bins: Bins
     rounding: float

@@ -1,6 +1,5 @@
 """Static files, fingerprinted so that browsers keep them, and compression."""
 
-import fnmatch
 import gzip
 import hashlib
 import mimetypes
@@ -8,7 +7,7 @@ import posixpath
 import re
 from dataclasses import dataclass
 from functools import cache, cached_property
-from pathlib import Path
+from pathlib import PurePosixPath
 
 from flask import Flask, Response, abort, request
 
@@ -55,14 +54,17 @@ def install(app: Flask, root: str) -> None:
 @cache
 def _asset(name: str) -> Asset:
     if name in BUNDLES:
-        parts = [
-            part for pattern in BUNDLES[name] for part in fnmatch.filter(static_files(), pattern)
-        ]
+        parts = [part for pattern in BUNDLES[name] for part in _matching(pattern)]
         content = b"\n".join(map(_bundled, parts))
     else:
         content = static_files()[name].read_bytes()
-    kind = _TYPES.get(Path(name).suffix) or mimetypes.guess_type(name)[0] or "text/plain"
+    kind = _TYPES.get(PurePosixPath(name).suffix) or mimetypes.guess_type(name)[0] or "text/plain"
     return Asset(content, kind)
+
+
+def _matching(pattern: str) -> list[str]:
+    """The names of the static files that match. The leading slash makes the whole name count."""
+    return [name for name in static_files() if PurePosixPath("/", name).match(f"/{pattern}")]
 
 
 def _bundled(name: str) -> bytes:
