@@ -6,11 +6,9 @@ that falls behind cannot hide it by slowing its clients down.
 
 import asyncio
 import gzip
-import os
 import random
 import re
 import secrets
-import sys
 import time
 from collections import Counter, defaultdict
 from contextlib import closing, suppress
@@ -29,8 +27,18 @@ from tests.support import running_server, wait_until
 
 LEARNERS, PAUSE, SECONDS, PATIENCE = 1000, 2, 60, 20
 MIX = {"section": 7, "reveal": 3, "pipeline": 4, "draft": 2, "answer": 3, "submission": 1}
-WORKERS = int(os.environ.get("EIGHTY_WORKERS", 2 if sys.platform == "linux" else 1))
 HOME = "/lessons/calibration/"
+BROWSER_HEADERS = {
+    "Accept": "text/html",
+    "Accept-Encoding": "gzip, deflate, br, zstd",
+    "Accept-Language": "en-GB,en;q=0.9",
+    "Connection": "keep-alive",
+    "Content-Type": "application/x-www-form-urlencoded",
+    "Sec-Fetch-Dest": "empty",
+    "Sec-Fetch-Mode": "cors",
+    "Sec-Fetch-Site": "same-origin",
+    "User-Agent": "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 Chrome/140.0 Safari/537.36",
+}
 
 
 class WrongReplyError(Exception):
@@ -42,8 +50,9 @@ class Connection:
 
     def __init__(self, port):
         self.port, self.streams = port, None
-        self.headers = {"Host": f"127.0.0.1:{port}", "Accept-Encoding": "gzip"}
-        self.headers["Content-Type"] = "application/x-www-form-urlencoded"
+        site = f"http://127.0.0.1:{port}"
+        self.headers = {"Host": f"127.0.0.1:{port}", "Origin": site, "Referer": site + HOME}
+        self.headers |= BROWSER_HEADERS
 
     async def request(self, path, expect="", **fields):
         if not self.streams or self.streams[0].at_eof():
@@ -72,12 +81,20 @@ class Learner(Connection):
         self.place = self.random.randrange(len(lesson.sections))
         self.writes = self.attempts = 0
         self.ahead = ""  # The state of the next section, as it was fetched.
+        self.owner = ""  # The name that the learner's pages carry.
+
+    async def sign_in(self, link, name):
+        await self.request("/join/")
+        await self.request("/join/", link=link, keep="on")
+        page = await self.request(HOME + self.lesson.sections[self.place].id, name)
+        self.owner = re.search(r'name="_owner" value="(\w+)"', page)[1]
+        self.headers["HX-Request"] = "true"
 
     async def act(self, block, expect="", **fields):
         self.writes += 1
         path = f"{HOME}{self.lesson.section_of(block.id).id}?block={block.id}"
         marks = {"stamp": f"tab.{self.writes}", "base": "", "token": secrets.token_hex(6)}
-        await self.request(path, expect, **fields, **marks)
+        await self.request(path, expect, **fields, **marks, _owner=self.owner)
 
     def any(self, kind):
         return self.random.choice([b for b in self.lesson.interactive.values() if b.type == kind])
@@ -87,7 +104,7 @@ class Learner(Connection):
         sections = self.lesson.sections
         self.place = (self.place + 1) % len(sections)
         here, after, before = (sections[(self.place + by) % len(sections)] for by in (0, 1, -1))
-        await self.request(HOME + here.id, "_outline", shown=self.ahead)
+        await self.request(HOME + here.id, "_outline", shown=self.ahead, _owner=self.owner)
         self.ahead = re.search(r'data-state="(\w+)"', await self.request(HOME + after.id))[1]
         if before.interactive:
             await self.request(HOME + before.id, "_section")
@@ -152,14 +169,11 @@ def megabytes(process):
 
 
 async def hold_class(server, links):
-    await asyncio.to_thread(wait_until, lambda: listeners(server) == WORKERS)
+    await asyncio.to_thread(wait_until, lambda: "Eighty is at" in server.log)  # Every worker is up.
     lesson, learners = load_lesson(LESSONS / "calibration"), []
     for seed, link in enumerate(links):
         learners.append(learner := Learner(server.port, lesson, seed))
-        await learner.request("/join/")
-        await learner.request("/join/", link=link, keep="on")
-        await learner.request("/", f"Learner {seed:04}")
-        learner.headers["HX-Request"] = "true"
+        await learner.sign_in(link, f"Learner {seed:04}")
 
     for learner, kind in zip(learners, list(MIX) * 100, strict=False):  # Compile the templates.
         await getattr(learner, kind)()
@@ -183,14 +197,14 @@ def run():
         hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (4096 if hard < 0 else min(4096, hard), hard))
 
-    serving = running_server(EIGHTY_WORKERS=WORKERS)
-    with serving as server, closing(Records(Settings(data=server.data))) as records:
+    with running_server() as server, closing(Records(Settings(data=server.data))) as records:
         class_id = records.classes.create("Load")
         records.classes.enrol(class_id, {n: Details(f"Learner {n:04}") for n in range(LEARNERS)})
         links = records.access.class_links([p.id for p in records.classes.people(class_id)])
         times, errors, peak, acknowledged = asyncio.run(
             asyncio.wait_for(hold_class(server, links), SECONDS + 180)
         )
+        workers = len(listeners(server))
         standings = records.reports.standings(class_id, "calibration").values()
         stored = sum(sum(each.attempts.values()) for each in standings)
 
@@ -199,7 +213,7 @@ def run():
     cause = errors.most_common(1)[0][0] if errors else ""
     return [
         Row(
-            f"{LEARNERS:,} learners for {SECONDS} s, EIGHTY_WORKERS={WORKERS}",
+            f"{LEARNERS:,} learners for {SECONDS} s, on the default of {workers} workers",
             len(every) / SECONDS,
             "actions/s",
         ),
