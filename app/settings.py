@@ -30,8 +30,8 @@ class Settings:
     roster_only: bool = False
     rate_limit: int = 20
     """Actions a second for each learner, or 0 for no limit."""
-    workers: int = 1
-    """Processes that share the port. Each is a whole server, and can keep one core busy."""
+    workers: int | None = None
+    """Processes that share the port. With None, the server chooses for the machine."""
     visitor_megabytes: int = 1000
     """How much all learners who are on no roster may store, together."""
     visitor_days: int = 400

@@ -37,15 +37,18 @@ def write_lesson(tmp_path):
 
 
 @pytest.fixture
-def make_app(tmp_path, sandbox):
+def make_app(tmp_path, sandbox, monkeypatch):
     """A fresh app. Apps of one test share a database, as a restarted server would."""
+    # With copies of lessons in the user's cache, one test's start would depend on another's.
+    monkeypatch.setattr("app.web.factory.default_copy_store", lambda: None)
     with ExitStack() as stack:
 
         def make(lessons=None, preview_token="", **options):
             settings = Settings(
                 **{"lessons": lessons or LESSONS, "data": tmp_path / "data"} | options
             )
-            app = create_app(settings, preview_token, None if "sandbox" in options else sandbox)
+            shared = None if "sandbox" in options else sandbox
+            app = create_app(settings, preview_token=preview_token, sandbox=shared)
             made = app.extensions["services"]
             stack.callback(made.library.close)
             if made.sandbox is not sandbox:
@@ -63,11 +66,16 @@ def client(make_app):
 
 @pytest.fixture
 def serve(tmp_path):
-    """Start `eighty serve`. Servers of one test share a database."""
+    """Start `eighty serve`. Servers of one test share a database.
+
+    It has one worker, which starts with half the work and takes up a lesson's edit at one moment.
+    Pass `EIGHTY_WORKERS=""` for the default number, which `site` has.
+    """
     with ExitStack() as stack:
 
         def start(lessons=None, **options):
             options.setdefault("data", tmp_path / "data")
+            options.setdefault("EIGHTY_WORKERS", 1)
             return stack.enter_context(running_server(lessons, **options))
 
         yield start

@@ -60,6 +60,6 @@ def _respond(raised: Exception) -> Response:
         title=_TITLES.get(code, error.name),
         message=message,
         typed=typed,
-        lesson=services().library.lessons.get((request.view_args or {}).get("lesson_id", "")),
+        lesson=services().library.get((request.view_args or {}).get("lesson_id", "")),
     )
     return Response(page, code, headers)

@@ -5,10 +5,11 @@ from urllib.parse import urlsplit
 from flask import Flask
 from flask.typing import ResponseReturnValue
 
+from app.blocks.registry import block_types
 from app.db.models import RecordsError
 from app.db.store import Records
 from app.files import TEMPLATES
-from app.loader.copies import CopyStore, default_copy_store
+from app.loader.copies import default_copy_store
 from app.loader.library import Library
 from app.sandbox import Sandbox
 from app.settings import Settings, SettingsError
@@ -22,22 +23,23 @@ MAX_REQUEST_BYTES = 1_000_000
 
 
 def create_app(
-    settings: Settings | None = None,
-    preview_token: str = "",
-    sandbox: Sandbox | None = None,
-    copies: CopyStore | None = None,
+    settings: Settings | None = None, *, preview_token: str = "", sandbox: Sandbox | None = None
 ) -> Flask:
     """A complete app, configured from EIGHTY_* unless given settings. May raise `SettingsError`.
 
-    With a `preview_token`, this is an author's own server, which shows keys and errors.
+    With a `preview_token`, this is an author's own server, which shows keys and errors. Tests pass
+    a `sandbox` so that they need not start one each.
     """
-    if settings is None:
-        settings, copies = Settings.load(), copies or default_copy_store()
+    settings = settings or Settings.load()
+    block_types()  # A broken plug-in stops the start here, before anything has been opened.
     if not settings.lessons.is_dir():
         raise SettingsError(f"There is no folder of lessons at {settings.lessons}.")
     records = Records(settings)
     sandbox = sandbox or Sandbox(settings.sandbox)
-    library = Library(settings.lessons, sandbox, 0.1 if preview_token else 1, copies)
+    if preview_token:
+        library = Library(settings.lessons, sandbox, interval=0.1)
+    else:
+        library = Library(settings.lessons, sandbox, copies=default_copy_store())
     track_lessons(library, records)
 
     app = Flask("eighty", template_folder=TEMPLATES, static_folder=None, root_path=str(TEMPLATES))
@@ -63,7 +65,7 @@ def health() -> ResponseReturnValue:
     """200 while work can be saved, and otherwise 503 with the reason."""
     status = services().sandbox.status
     report = {
-        "lessons": len(services().library.lessons),
+        "lessons": len(services().library.ids),
         "sandbox": status.state,
         "backend": status.backend,
     }

@@ -17,9 +17,10 @@ def is_listening(port):
 
 
 def listeners(server):
-    """How many processes are ready to answer."""
-    parent, count = psutil.Process(server.process.pid), 0
+    """The server's processes that are ready to answer."""
+    parent, found = psutil.Process(server.process.pid), []
     for process in (parent, *parent.children()):
         with suppress(psutil.NoSuchProcess):
-            count += any(each.status == psutil.CONN_LISTEN for each in process.net_connections())
-    return count
+            if any(each.status == psutil.CONN_LISTEN for each in process.net_connections()):
+                found.append(process)
+    return found

@@ -12,7 +12,8 @@ from http.client import HTTPResponse
 import httpx
 import pytest
 
-from app.web import bodies, connections, gateway
+from app.web import bodies
+from app.web.server import connections, gateway
 from tests.classes.scene import Person
 from tests.support import wait_until
 

@@ -1,6 +1,7 @@
 """Real failures: a killed server, a disk that takes no more, and a database that goes away."""
 
 import itertools
+import multiprocessing
 import random
 import shutil
 import sys
@@ -12,19 +13,30 @@ import httpx
 import psutil
 import pytest
 
+from app.settings import Settings
+from app.web.server import serve as run_server
 from tests.classes.scene import SOLUTION, Instructor, Person, instructor_link, text_of
 from tests.deploy.processes import wait_until_gone
-from tests.support import running_server, wait_until
+from tests.support import wait_until
 
 KILLS = 50
 WITH_SCRIPT = {"HX-Request": "true"}
+
+
+def process_starter():
+    """Where it can, this forks servers from a process that has done their imports once."""
+    if sys.platform != "linux":
+        return multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["app.web.server", "pytest", __name__])
+    return context
 
 
 def test_fifty_kills_under_load_lose_and_double_no_attempt(serve, lessons):
     first = serve(lessons)
     learners = [Person(first.url) for _ in range(4)]
     first.stop()
-    acknowledged, cut_short, done = [[] for _ in learners], [], Event()
+    acknowledged, cut_short, done, failed = [[] for _ in learners], [], Event(), Event()
 
     def keep_answering(place):
         """Sends each answer until it is acknowledged, as a learner would press the button again."""
@@ -40,28 +52,37 @@ def test_fifty_kills_under_load_lose_and_double_no_attempt(serve, lessons):
                     time.sleep(0.05)
                 except httpx.TransportError:
                     cut_short.append(text)
-                if done.is_set() and server.process.poll() is not None:
+                if failed.is_set():
                     return
             assert "data-verdict" in reply.raise_for_status().text
             acknowledged[place].append(text)
-            if done.is_set():
+            if done.is_set() or failed.is_set():
                 return
 
-    chance, options = random.Random(0), {"port": first.port, "EIGHTY_RATE_LIMIT": 0}
+    def kill_a_busy_server():
+        before = sum(map(len, acknowledged))
+        (server := starter.Process(target=run_server, args=[settings])).start()
+        try:
+            wait_until(lambda: sum(map(len, acknowledged)) > before + 8)
+            children = psutil.Process(server.pid).children(recursive=True)
+            time.sleep(chance.uniform(0, 0.03))
+        finally:
+            server.kill()
+            server.join()
+        wait_until_gone(children)
+
+    chance, starter = random.Random(0), process_starter()
+    settings = Settings(lessons=lessons, data=first.data, port=first.port, rate_limit=0, workers=1)
     with ThreadPoolExecutor(len(learners)) as pool:
         working = [pool.submit(keep_answering, place) for place in range(len(learners))]
         try:
             for _ in range(KILLS):
-                before = sum(map(len, acknowledged))
-                with running_server(lessons, first.data, **options) as server:
-                    children = psutil.Process(server.process.pid).children(recursive=True)
-                    wait_until(lambda before=before: sum(map(len, acknowledged)) > before + 8)
-                    time.sleep(chance.uniform(0, 0.03))
-                    server.process.kill()
-                wait_until_gone(children)
-            server = serve(lessons, **options)
-        finally:
-            done.set()
+                kill_a_busy_server()
+            serve(lessons, port=first.port, EIGHTY_RATE_LIMIT=0)
+        except BaseException:
+            failed.set()
+            raise
+        done.set()
         for each in working:
             each.result()
     assert len(cut_short) >= KILLS

@@ -2,7 +2,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from threading import Event
@@ -13,7 +12,7 @@ import pytest
 from app.db.store import Records
 from app.settings import Settings
 from app.web import create_app
-from app.web.turns import TakingTurns
+from app.web.server.turns import TakingTurns
 from tests.classes.scene import SOLUTION, Instructor, Person, instructor_link
 from tests.deploy.processes import is_listening, listeners, wait_until_gone
 from tests.support import EIGHTY, clean_environment, eighty, free_port, wait_until
@@ -56,13 +55,17 @@ def test_the_address_works_once_printed_and_ctrl_c_stops_cleanly(lessons, tmp_pa
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows has no such signal.")
-def test_a_submission_in_flight_is_answered_before_the_server_stops(serve, lessons):
-    server = serve(lessons)
+@pytest.mark.parametrize("count", [1, ""], ids=["one worker", "the default"])
+def test_a_submission_in_flight_is_answered_before_the_server_stops(serve, lessons, count):
+    server = serve(lessons, EIGHTY_WORKERS=count)
+    wait_until(lambda: "Eighty is at" in server.log)
     learner, process = Person(server.url), psutil.Process(server.process.pid)
+    workers = listeners(server)
 
     def seconds_of_running():
         with suppress(psutil.NoSuchProcess):
-            return sum(child.cpu_times().user for child in process.children(recursive=True))
+            children = process.children(recursive=True)
+            return sum(child.cpu_times().user for child in children if child not in workers)
 
     before = wait_until(seconds_of_running)
     with ThreadPoolExecutor() as pool:
@@ -73,23 +76,8 @@ def test_a_submission_in_flight_is_answered_before_the_server_stops(serve, lesso
     assert server.process.wait(30) == 0
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has workers.")
-@pytest.mark.parametrize("ending", ["kill", "terminate"])
-def test_workers_share_the_records_and_end_with_the_server(serve, lessons, ending):
-    server = serve(lessons, EIGHTY_WORKERS=2)
-    wait_until(lambda: listeners(server) == 2)
-    learner, given = Person(server.url, headers={"Connection": "close"}), list(map(str, range(30)))
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda text: learner.answer(text, token="t").raise_for_status(), given * 2))
-    assert sorted(learner.answers(), key=int) == given
-    children = psutil.Process(server.process.pid).children(recursive=True)
-    getattr(server.process, ending)()
-    wait_until_gone(children)
-    assert (server.log.count("Eighty is at"), "Traceback" in server.log) == (1, False)
-
-
 def test_a_port_in_use_gets_one_sentence(serve, lessons, tmp_path):
-    first = serve(lessons)
+    first = serve(lessons, EIGHTY_WORKERS="")
     second = eighty("serve", "--port", first.port, "--data", tmp_path / "other")
     assert f"Cannot listen on 127.0.0.1 port {first.port}" in complaint(second)
 

@@ -11,7 +11,8 @@ def test_every_setting_is_in_the_manual():
     table = re.findall(
         r"^\| `EIGHTY_(\w+)`", (PROJECT / "docs/deploying.md").read_text("utf-8"), re.M
     )
-    assert sorted(table) == sorted(setting.name.upper() for setting in fields(Settings))
+    names = [setting.name.upper() for setting in fields(Settings)]
+    assert sorted(table) == sorted([*names, "DISABLE_PLUGINS"])  # app/plugins.py reads that one.
 
 
 def test_an_option_wins_over_a_variable_and_that_over_the_default(monkeypatch):

@@ -270,9 +270,13 @@ def test_an_edit_waits_behind_the_last_good_version_while_wasm_prepares(start, w
         assert library.lessons["demo"].title == "Edited"
 
 
-def test_the_shipped_lessons_look_the_same_from_their_copies(tmp_path, store, sandbox, spy):
+def test_the_shipped_lessons_look_the_same_from_their_copies(
+    tmp_path, store, sandbox, spy, monkeypatch
+):
+    monkeypatch.setattr("app.web.factory.default_copy_store", lambda: CopyStore(store))
+
     def pages():
-        app = create_app(Settings(data=tmp_path / "data"), "", sandbox, CopyStore(store))
+        app = create_app(Settings(data=tmp_path / "data"), sandbox=sandbox)
         services, client = app.extensions["services"], app.test_client()
         services.library.close()
         client.set_cookie("eighty", "a" * 32)

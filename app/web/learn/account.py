@@ -179,7 +179,7 @@ def _posted_link() -> tuple[str, Account | None]:
 
 def _exported(lesson_id: str, block_id: str, item: ItemHistory) -> dict[str, object]:
     """An attempt's details are left out: they are the grader's notes, and may describe a key."""
-    lesson = services().library.lessons.get(lesson_id)
+    lesson = services().library.get(lesson_id)
     block = lesson.interactive.get(block_id) if lesson else None
 
     def in_words(draft: Fields) -> object:

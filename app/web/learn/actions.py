@@ -28,9 +28,7 @@ def perform(lesson: Lesson, section: Section | None, block_id: str) -> ResponseR
     require_owner()
     try:
         throttle()
-        block = lesson.interactive.get(block_id)
-        if not is_htmx() or (block and block.recalls):
-            post.read_progress()
+        post.read_progress()
         post.save_other_blocks()
         reply = _act(post)
         is_quiet = "quiet" in post.form(block_id).fields.values

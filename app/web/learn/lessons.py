@@ -157,10 +157,10 @@ def _destination(lesson: Lesson, shown: Section | None) -> str:
 
 def _lesson(lesson_id: str) -> Lesson:
     library = services().library
-    if (lesson := library.lessons.get(lesson_id)) is None:
+    if (lesson := library.get(lesson_id)) is None:
         if lesson_id in library.errors:
-            abort(503, "This lesson is being mended. Try again in a little while.")
-        advice = suggest(lesson_id[:80], library.lessons, "The catalogue lists what there is.")
+            abort(503, "This lesson is being fixed. Try again in a little while.")
+        advice = suggest(lesson_id[:80], library.ids, "The catalogue lists what there is.")
         abort(404, f"There is no lesson called “{lesson_id[:80]}”. {advice}")
     return lesson
 

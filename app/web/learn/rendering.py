@@ -192,13 +192,11 @@ class Renderer:
         return Markup(f'<ol id="_outline" class="outline">{entries}</ol>')
 
     def summary(self) -> Markup:
-        others = list(services().library.lessons.values())
-        after = others[others.index(self.lesson) + 1 :] if self.lesson in others else []
         return self.render(
             "lesson/summary.html",
             progress=self.progress,
             unread=[s for s in self.lesson.sections[:-1] if s.id not in self.progress.seen],
-            following=after[0] if after else None,
+            following=services().library.after(self.lesson.id),
         )
 
     def state(self, section: Section) -> str:

@@ -21,7 +21,7 @@ from aiohttp.http import HttpProcessingError
 from werkzeug.exceptions import BadRequest, RequestTimeout
 
 from app.web.bodies import CUT_OFF, Body
-from app.web.connections import STALL_SECONDS, Connection
+from app.web.server.connections import STALL_SECONDS, Connection
 
 PIECE_BYTES = 65536
 """A client must read this much of a response at a time, or it counts as stalled."""
