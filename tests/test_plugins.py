@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 from app.files import LESSONS
 from tests.docs import fenced, read
 from tests.lessons import lesson_with, verdict_in
-from tests.support import eighty, form_of
+from tests.support import eighty, form_of, free_port
 
 GUIDE = read("plugins.md")
 LESSON = lesson_with(*fenced(GUIDE, "yaml"))
@@ -94,6 +94,13 @@ def test_a_broken_plug_in_is_named_with_the_cause(packages, write_lesson, file, 
     assert re.search(
         message, message_of(eighty("check", write_lesson(LESSON), PYTHONPATH=packages))
     )
+
+
+def test_a_broken_plug_in_stops_the_server_even_if_no_lesson_uses_it(packages, tmp_path):
+    (packages / "eighty_motion" / "operations.py").write_text("1 / 0")
+    (lessons := tmp_path / "lessons").mkdir()
+    options = ["--port", free_port(), "--lessons", lessons, "--data", tmp_path / "data"]
+    assert "“motion” cannot be loaded" in message_of(eighty("serve", *options, PYTHONPATH=packages))
 
 
 def test_the_advice_switches_a_broken_plug_in_off(packages):

@@ -148,7 +148,6 @@ class Interactive(Block):
     """The actions that record nothing and run no code, and so may come as a GET."""
     draft_fields: ClassVar[tuple[str, ...]] = ()
     """The form fields to keep as the learner's draft."""
-    recalls: ClassVar[bool] = True
     max_request_bytes: ClassVar[int] = 1_000_000
 
     @property

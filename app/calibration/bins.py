@@ -35,7 +35,7 @@ class Bins:
 
 
 def equal_width_edges(bins: int) -> Floats:
-    """Edges that are the decimals their labels show, which `linspace` does not give."""
+    """Edges that equal the decimals in their labels. `linspace` gives 0.30000000000000004."""
     if not (1 <= bins <= MAX_BINS and bins == int(bins)):
         raise CalibrationError(f"The number of bins must be a whole number from 1 to {MAX_BINS}.")
     return np.arange(int(bins) + 1) / int(bins)

@@ -10,7 +10,7 @@ from app.calibration.inputs import Floats, Ints
 
 
 def isotonic(positives: Ints, counts: Ints) -> Floats:
-    """The never-falling frequencies that are nearest to `positives / counts`."""
+    """The non-decreasing frequencies that are nearest to `positives / counts`."""
     sizes = np.ones_like(counts)
     # Pool every falling run at once, for as long as that shortens the list quickly.
     while True:

@@ -14,7 +14,7 @@ class Split(NamedTuple):
     """The Brier score is `mcb - dsc + unc`."""
 
     mcb: float
-    """Miscalibration: what the best order-keeping correction would gain on these rows."""
+    """Miscalibration: what the best monotonic correction would gain on these rows."""
     dsc: float
     """Discrimination: how far the corrected probabilities beat the base rate."""
     unc: float
@@ -73,13 +73,13 @@ def _split(values: Floats, counts: Ints, positives: Ints) -> Split:
     gain = (values - corrected) * (counts * (values + corrected) - 2 * positives)
     spread = counts * np.square(corrected - base_rate)
     return Split(
-        mcb=_without_dust(gain.sum() / total),
-        dsc=_without_dust(spread.sum() / total),
+        mcb=_without_noise(gain.sum() / total),
+        dsc=_without_noise(spread.sum() / total),
         unc=base_rate * (1 - base_rate),
     )
 
 
-def _without_dust(part: float) -> float:
+def _without_noise(part: float) -> float:
     return float(part) if part > 1e-15 else 0.0
 
 

@@ -11,7 +11,7 @@ from app.blocks.base import BlockContext, Fields, View, register
 from app.blocks.figure import Figure, address, next_seed, seed_of
 from app.calibration.bins import Strategy, reliability
 from app.calibration.blocks.predictions import BinCount, Predictions
-from app.calibration.figures.diagram import DIAGONAL_KEY, bin_rows, small_diagram
+from app.calibration.figures.diagram import DIAGONAL_LEGEND, bin_rows, small_diagram
 from app.charts.chart import legend
 from app.content.prose import Prose
 from app.expressions.display import format_fixed
@@ -63,7 +63,7 @@ class Lineup(Predictions, Figure):
         return {
             "seed": seed,
             "charts": charts,
-            "legend": legend([DIAGONAL_KEY]),
+            "legend": legend([DIAGONAL_LEGEND]),
             "tables": tables,
             "count": len(p),
             "picked": picked,

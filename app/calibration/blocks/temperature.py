@@ -12,9 +12,9 @@ from app.blocks.figure import Figure, address
 from app.calibration.bins import Bins, reliability
 from app.calibration.blocks.predictions import BinCount, Predictions
 from app.calibration.figures.diagram import (
-    BEFORE_KEY,
-    BIN_KEY,
-    DIAGONAL_KEY,
+    BEFORE_LEGEND,
+    BIN_LEGEND,
+    DIAGONAL_LEGEND,
     bin_rows,
     describe,
     small_diagram,
@@ -59,12 +59,12 @@ class Temperature(Figure):
             ("Fitting rows", "Held-out rows"), (self.fit, self.held_out), self._before, strict=True
         ):
             after = self._score(rows, temperature)
-            ghost = None if temperature == 1 else before.bins
+            unscaled = None if temperature == 1 else before.bins
             description = describe(after.bins)
             sides.append({
                 "name": name,
                 "count": len(rows.pair[0]),
-                "chart": small_diagram(after.bins, f"{name}. {description}", before=ghost),
+                "chart": small_diagram(after.bins, f"{name}. {description}", before=unscaled),
                 "description": description,
                 "rows": bin_rows(after.bins),
                 "scores": [
@@ -82,7 +82,7 @@ class Temperature(Figure):
             "sides": sides,
             "loss_name": self._loss_name,
             "notes": self._notes,
-            "legend": legend([BIN_KEY, *[BEFORE_KEY] * (temperature != 1), DIAGONAL_KEY]),
+            "legend": legend([BIN_LEGEND, *[BEFORE_LEGEND] * (temperature != 1), DIAGONAL_LEGEND]),
             "address": address(action="fit") if fit else address(temperature=temperature),
         }
 

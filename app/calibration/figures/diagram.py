@@ -17,14 +17,16 @@ PROBABILITY: Colour = "blue"
 OUTCOME: Colour = "orange"
 
 DIAGONAL = Rules([((0, 0), (1, 1))], PROBABILITY, dashes="5 5")
-DIAGONAL_KEY = LegendEntry(
+DIAGONAL_LEGEND = LegendEntry(
     "Perfect calibration", [Rules([((0, 0.5), (1, 0.5))], PROBABILITY, 1.5, "4 4")]
 )
-BIN_KEY = LegendEntry(
+BIN_LEGEND = LegendEntry(
     "A bin, with its 95% Wilson interval",
     [Rules([((0.5, 0), (0.5, 1))], OUTCOME, 2, opacity=0.55), Dots([Dot(0.5, 0.5)], OUTCOME)],
 )
-BEFORE_KEY = LegendEntry("Before scaling", [Dots([Dot(0.5, 0.5, 3)], "muted", "square", "hollow")])
+BEFORE_LEGEND = LegendEntry(
+    "Before scaling", [Dots([Dot(0.5, 0.5, 3)], "muted", "square", "hollow")]
+)
 _COUNT_SIZE = 11
 
 
@@ -100,7 +102,7 @@ def diagram(bins: Bins) -> Chart:
         [DIAGONAL, *_points(bins, OUTCOME, 6.5, intervals=True), Strip(strip, 64, 28)],
         f"Reliability diagram. {describe(bins)}",
         below=82,
-        legend=[BIN_KEY, DIAGONAL_KEY],
+        legend=[BIN_LEGEND, DIAGONAL_LEGEND],
     )
 
 
@@ -110,8 +112,8 @@ def small_diagram(
     """One of several diagrams side by side, which share their axis names and a legend."""
     marks: list[Mark] = [DIAGONAL]
     if before:
-        ghosts = [Dot(x, y, 3) for x, y, _ in _filled(before)]
-        marks.append(Dots(ghosts, "muted", "square", "hollow"))
+        unscaled = [Dot(x, y, 3) for x, y, _ in _filled(before)]
+        marks.append(Dots(unscaled, "muted", "square", "hollow"))
     marks += _points(bins, OUTCOME, 4.5, intervals=intervals)
     return Chart(unit_axis(steps=2), unit_axis(steps=2), marks, description)
 

@@ -10,8 +10,8 @@ from app.calibration.audit import Audit, audit
 from app.calibration.bins import Strategy
 from app.calibration.figures import report
 from app.calibration.figures.diagram import (
-    BIN_KEY,
-    DIAGONAL_KEY,
+    BIN_LEGEND,
+    DIAGONAL_LEGEND,
     bin_rows,
     describe,
     diagram,
@@ -50,7 +50,7 @@ def present(sample: Sample, title: str, count: int, strategy: Strategy) -> Mappi
         "svg": _data_url("image/svg+xml", chart.standalone(title, [used, f"{summary}."], panels)),
         "csv": _data_url("text/csv", _bins_csv(result, groups)),
         "groups": shown,
-        "legend": legend([BIN_KEY, DIAGONAL_KEY]),
+        "legend": legend([BIN_LEGEND, DIAGONAL_LEGEND]),
     }
 
 
