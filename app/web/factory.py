@@ -13,7 +13,7 @@ from app.loader.copies import default_copy_store
 from app.loader.library import Library
 from app.sandbox import Sandbox
 from app.settings import Settings, SettingsError
-from app.web import assets, bodies, errors, guards, identity, teach, templating
+from app.web import assets, bodies, errors, guards, identity, rate_limits, teach, templating
 from app.web.learn import account, lessons, preview
 from app.web.services import Services, services
 from app.web.tracking import track_lessons
@@ -53,6 +53,7 @@ def create_app(
     errors.install(app)
     identity.install(app, settings)
     guards.install(app, settings)
+    rate_limits.install(app, settings)
     if preview_token:
         preview.install(app, preview_token)
     for blueprint in (lessons.blueprint, account.blueprint, teach.blueprint):

@@ -2,20 +2,17 @@
 
 import ipaddress
 import socket
-import threading
-import time
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, abort, current_app, request
-from werkzeug.exceptions import TooManyRequests
+from flask import Flask, abort, request
 
-from app.db.models import UNKNOWN, RecordsError
+from app.db.models import RecordsError
 from app.settings import Settings
-from app.web.identity import is_instructor, visitor
+from app.web.identity import current_learner, is_instructor
 from app.web.services import services
 
 HEADERS = [
@@ -27,9 +24,6 @@ HEADERS = [
     ("X-Content-Type-Options", "nosniff"),
     ("Referrer-Policy", "same-origin"),
 ]
-BURST_SECONDS = 15
-VISITORS_SHARE = 10
-"""All visitors together may act as often as this many learners."""
 
 _UNKNOWN_HOST = (
     b"This server does not answer to that name. "
@@ -40,8 +34,6 @@ _OPEN_PATHS = ("/join", "/me", "/teach", "/static/", "/healthz")
 
 def install(app: Flask, settings: Settings) -> None:
     app.wsgi_app = _Gate(app.wsgi_app, settings)  # type: ignore[method-assign]
-    app.extensions["rate_limiter"] = RateLimiter(settings.rate_limit)
-    app.extensions["visitors_allowance"] = RateLimiter(settings.rate_limit * VISITORS_SHARE)
     app.jinja_env.globals["may_see_lessons"] = may_see_lessons
 
     @app.before_request
@@ -53,50 +45,14 @@ def install(app: Flask, settings: Settings) -> None:
         app.before_request(_require_roster)
 
 
-def throttle() -> None:
-    """Count one action against this learner. Addresses play no part: a class may share one."""
-    learner = visitor()
-    key = learner.token if learner.id == UNKNOWN else learner.id  # The database may be away.
-    # Requests with no cookie share one allowance, or each would be a new learner with a full one.
-    if not current_app.extensions["rate_limiter"].spend(key if learner.returning else ""):
-        raise TooManyRequests("That is too many actions at once. Wait a moment.", retry_after=1)
-    # Anyone can invent cookies, so visitors also share an allowance. Signing in does not draw on
-    # it, or visitors could keep a class from doing so.
-    if learner.signed_in or request.path.startswith("/join/"):
-        return
-    if not current_app.extensions["visitors_allowance"].spend("") and not is_instructor():
-        raise TooManyRequests("The server has too many visitors. Wait a moment.", retry_after=1)
-
-
 def may_see_lessons() -> bool:
     """Never raises, so that an error page can ask."""
-    if not services().settings.roster_only or visitor().signed_in:
+    if not services().settings.roster_only or current_learner().signed_in:
         return True
     try:
         return is_instructor()
     except RecordsError:
         return False
-
-
-class RateLimiter:
-    """A token bucket for each learner, kept as the time at which it will be full again."""
-
-    def __init__(self, per_second: int) -> None:
-        self._cost = 1 / per_second if per_second else 0
-        self._full_at: dict[str, float] = {}
-        self._next_sweep = 0.0
-        self._lock = threading.Lock()
-
-    def spend(self, learner: str) -> bool:
-        now = time.monotonic()
-        with self._lock:
-            if now > self._next_sweep:
-                self._full_at = {key: at for key, at in self._full_at.items() if at > now}
-                self._next_sweep = now + BURST_SECONDS
-            full_at = max(self._full_at.get(learner, now), now) + self._cost
-            if allowed := full_at <= now + BURST_SECONDS:
-                self._full_at[learner] = full_at
-        return allowed
 
 
 class _Gate:
@@ -159,5 +115,5 @@ def is_cross_site() -> bool:
 
 
 def _require_roster() -> None:
-    if not (request.path.startswith(_OPEN_PATHS) or visitor().signed_in or is_instructor()):
+    if not (request.path.startswith(_OPEN_PATHS) or current_learner().signed_in or is_instructor()):
         abort(403, "These lessons are for a class. Open the personal link from your instructor.")

@@ -40,7 +40,7 @@ _TOKEN = re.compile(r"[\w-]{32}(\.[\w-]{27})?", re.ASCII)  # A sign-in's token i
 
 
 @dataclass(frozen=True)
-class Visitor:
+class Identity:
     token: str = field(repr=False)
     holder: str | None = None
     """Whose sign-in the token is, if it is one."""
@@ -71,7 +71,7 @@ def install(app: Flask, settings: Settings) -> None:
 
     @app.after_request
     def send_cookies(response: Response) -> Response:
-        me = g.get("visitor")
+        me = g.get("identity")
         is_page = request.method == "GET" and "HX-Request" not in request.headers
         if me and me.lapsed and is_page and _is_read(response):
             g.cookies = {COOKIE: me.token, FORMER_COOKIE: ""}
@@ -93,11 +93,11 @@ def _is_read(response: Response) -> bool:
     return response.mimetype == "text/html" and not response.location
 
 
-def visitor() -> Visitor:
+def current_learner() -> Identity:
     """The learner behind this request. Never raises, so that a page can report an outage."""
-    found: Visitor | None = getattr(g, "visitor", None)
+    found: Identity | None = getattr(g, "identity", None)
     if found is None:
-        found = g.visitor = _recognise(token())
+        found = g.identity = _recognise(token())
     return found
 
 
@@ -115,14 +115,14 @@ def token(cookie: str = COOKIE) -> str:
 
 def is_owner() -> bool:
     """Whether the page that posted was made for this learner. A client may name no page."""
-    me, owner = visitor(), request.form.get("_owner", "")
+    me, owner = current_learner(), request.form.get("_owner", "")
     return not me.lapsed and (owner in ("", *me.owners) or not me.returning or me.id == UNKNOWN)
 
 
 def require_owner() -> None:
     """Refuse a post from a page that was made for someone else."""
     if request.method == "POST" and not is_owner():
-        abort(409, _LAPSED if visitor().lapsed else _SOMEONE_ELSE)
+        abort(409, _LAPSED if current_learner().lapsed else _SOMEONE_ELSE)
 
 
 def link_account(link: str) -> Account | None:
@@ -134,7 +134,7 @@ def link_account(link: str) -> Account | None:
 def sign_in(holder: Account, link: str, keeps_work: bool) -> bool:
     """Make this browser the holder's. With `keeps_work`, its open pages become theirs too."""
     cookie = INSTRUCTOR_COOKIE if holder.kind == "instructor" else COOKIE
-    me, fresh = visitor(), _sign_in_token(link)
+    me, fresh = current_learner(), _sign_in_token(link)
     if not services().records.access.sign_in(holder, link, fresh):
         return False
     if token(cookie) != fresh:
@@ -163,28 +163,28 @@ def take_new_link() -> str:
         return ""
     _set_cookie(LINK_COOKIE, "")
     holder = services().records.access.link_account(link)
-    return link if holder and holder.id == visitor().id else ""
+    return link if holder and holder.id == current_learner().id else ""
 
 
-def _recognise(sent: str) -> Visitor:
+def _recognise(sent: str) -> Identity:
     if not sent:
         _set_cookie(COOKIE, fresh := _new_token())
-        return Visitor(fresh)
+        return Identity(fresh)
     former, records = request.cookies.get(FORMER_COOKIE, ""), services().records
-    anonymous = Visitor(sent, returning=True, former=former)
+    anonymous = Identity(sent, returning=True, former=former)
     if "." not in sent:
         return anonymous
     try:
         holder = records.access.session_account(sent)
         if holder and holder.kind != "instructor":
             name, group = holder.name, holder.class_name
-            return Visitor(sent, holder.id, bool(name), name, True, group, former=former)
+            return Identity(sent, holder.id, bool(name), name, True, group, former=former)
         # Records from before format 0002 may hold work that was done after a sign-in had ended.
         if records.learners.has_work(anonymous.id):
             return anonymous
     except RecordsError:
         return replace(anonymous, holder=UNKNOWN, signed_in=_signer().validate(sent))
-    return Visitor(_new_token(), returning=True, lapsed=True)
+    return Identity(_new_token(), returning=True, lapsed=True)
 
 
 def _sign_in_token(link: str) -> str:

@@ -10,13 +10,13 @@ from app.content.phrase import typeset
 from app.db.models import MAX_EARLIER_DRAFTS
 from app.expressions.display import format_number, format_value
 from app.plugins import template_files
-from app.web.identity import visitor
+from app.web.identity import current_learner
 
 
 def install(app: Flask, root: str) -> None:
     app.jinja_loader = FunctionLoader(_read_template)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.globals.update(root=root, visitor=visitor, preview=None)
+    app.jinja_env.globals.update(root=root, current_learner=current_learner, preview=None)
     app.jinja_env.globals["MAX_EARLIER_DRAFTS"] = MAX_EARLIER_DRAFTS
     app.jinja_env.filters.update(
         number=format_number,

@@ -5,7 +5,7 @@ import pytest
 
 from app.db.models import RecordsError
 from app.db.schema import metadata
-from app.web.guards import BURST_SECONDS, VISITORS_SHARE, RateLimiter
+from app.web.rate_limits import BURST_SECONDS, VISITORS_SHARE, RateLimiter
 from tests.classes.scene import SOLUTION, Person
 
 MARKER = "31415926"

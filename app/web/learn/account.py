@@ -15,8 +15,8 @@ from app.blocks.base import Fields
 from app.db.models import Account, ItemHistory
 from app.web import identity
 from app.web.exports import download, iso_time
-from app.web.guards import throttle
-from app.web.identity import visitor
+from app.web.identity import current_learner
+from app.web.rate_limits import throttle
 from app.web.services import services
 
 blueprint = Blueprint("account", __name__)
@@ -39,7 +39,7 @@ def keep_forms_small() -> None:
 
 @blueprint.get("/join/")
 def join_page(error: str = "") -> str:
-    me = visitor()
+    me = current_learner()
     has_work = not me.signed_in and services().records.learners.has_work(me.id)
     # An instructor who tries a learner's link must not hand them their own answers.
     keep = has_work and not identity.is_instructor()
@@ -61,7 +61,7 @@ def whose_link() -> ResponseReturnValue:
 
 @blueprint.post("/join/")
 def join() -> ResponseReturnValue:
-    me = visitor()
+    me = current_learner()
     if not me.returning:
         return join_page(_NO_COOKIES), 400
     link, holder = _posted_link()
@@ -85,7 +85,7 @@ def join() -> ResponseReturnValue:
 
 @blueprint.get("/me/")
 def own_page(notice: str = "") -> str:
-    me, records = visitor(), services().records
+    me, records = current_learner(), services().records
     link = identity.take_new_link()
     history = records.learners.history(me.id)
     lessons = services().library.lessons
@@ -120,7 +120,7 @@ def revoke_link() -> ResponseReturnValue:
 @blueprint.get("/me/data.json")
 def own_data() -> ResponseReturnValue:
     throttle()
-    me, records = visitor(), services().records
+    me, records = current_learner(), services().records
     person = records.classes.person(me.id)
     lessons = {
         key: {
@@ -137,7 +137,7 @@ def own_data() -> ResponseReturnValue:
 
 @blueprint.post("/me/erase")
 def erase() -> ResponseReturnValue:
-    if visitor().signed_in:
+    if current_learner().signed_in:
         abort(403, "Your work is part of a class's records, so only your instructor can erase it.")
     if "sure" not in request.form:
         abort(400, "Nothing was erased. Tick the box to confirm.")
@@ -155,7 +155,7 @@ def sign_out() -> ResponseReturnValue:
 @blueprint.get("/me/goodbye")
 def goodbye() -> ResponseReturnValue:
     # Whoever is here now may not have signed out, and then must not be told so.
-    me = visitor()
+    me = current_learner()
     if me.signed_in or identity.is_instructor() or services().records.learners.has_work(me.id):
         return redirect(url_for(".own_page"), 303)
     return render_template("account/goodbye.html", erased="erased" in request.args)
@@ -163,10 +163,10 @@ def goodbye() -> ResponseReturnValue:
 
 def _learner() -> str:
     throttle()
-    if not visitor().returning:
+    if not current_learner().returning:
         abort(400, _NO_COOKIES)
     identity.require_owner()
-    return visitor().id
+    return current_learner().id
 
 
 def _posted_link() -> tuple[str, Account | None]:

@@ -12,12 +12,12 @@ from app.blocks.base import Action, Graded, Reply
 from app.loader.lesson import Lesson, Section
 from app.sandbox import SandboxError
 from app.web.errors import as_http, is_htmx
-from app.web.guards import throttle
-from app.web.identity import NO_COOKIES, require_owner, visitor
+from app.web.identity import NO_COOKIES, current_learner, require_owner
 from app.web.learn.drafts import PostedForm
 from app.web.learn.forms import Uploads
 from app.web.learn.posts import SAVE_ERRORS, Post
 from app.web.learn.rendering import Renderer, page_address
+from app.web.rate_limits import throttle
 
 SAVE_DRAFT = "draft"
 """The action that every block has: keep what is typed, and do nothing else."""
@@ -72,7 +72,7 @@ def _action_name(form: PostedForm) -> str:
 
 def _save_quietly(post: Post, reply: Reply) -> ResponseReturnValue:
     """For what the page has shown already: a draft, or a step of a reveal."""
-    if not visitor().returning:
+    if not current_learner().returning:
         abort(403, NO_COOKIES)
     if not (notice := post.save(post.pressed, reply)):
         return "", 204
@@ -91,7 +91,7 @@ def _save_and_show(post: Post, reply: Reply) -> ResponseReturnValue:
             raise
         # Only the draft was to be stored, and the result of a run is still of use.
         notice = str(as_http(error).description)
-    if request.method == "POST" and not visitor().returning:
+    if request.method == "POST" and not current_learner().returning:
         notice, reply = NO_COOKIES, _shown_once(post.form(post.pressed), reply)
     if request.method == "POST" and not (is_htmx() or notice or reply.is_one_off):
         # The browser keeps the fragment that it posted to, which names what is new on the page.

@@ -14,11 +14,11 @@ from app.content.context import IMAGE_TYPES
 from app.db.models import Progress, RecordsError
 from app.loader.lesson import Lesson, Section
 from app.web.errors import as_http, is_htmx
-from app.web.guards import throttle
-from app.web.identity import NO_COOKIES, is_owner, require_owner, visitor
+from app.web.identity import NO_COOKIES, current_learner, is_owner, require_owner
 from app.web.learn.actions import perform
 from app.web.learn.posts import SAVE_ERRORS, Post
 from app.web.learn.rendering import Renderer, address, page_address, standing
+from app.web.rate_limits import throttle
 from app.web.services import services
 from app.words import suggest
 
@@ -105,12 +105,14 @@ def _page_notice() -> str:
 
 def _mark_place(lesson: Lesson, shown: Section) -> ResponseReturnValue:
     """Answer with the outline, and with the section too if the page's copy has gone stale."""
-    if not visitor().returning:
+    if not current_learner().returning:
         abort(403, NO_COOKIES)
     require_owner()
     records = services().records
-    records.save_position(visitor().id, lesson.id, shown.id)
-    renderer = Renderer(lesson, records.progress(visitor().id, lesson.id, shown.interactive))
+    records.save_position(current_learner().id, lesson.id, shown.id)
+    renderer = Renderer(
+        lesson, records.progress(current_learner().id, lesson.id, shown.interactive)
+    )
     stale = request.form.get("shown") != renderer.state(shown)
     return renderer.outline(shown) + (renderer.section(shown) if stale else "")
 
@@ -119,7 +121,7 @@ def _leave(lesson: Lesson, shown: Section | None) -> ResponseReturnValue:
     """Previous, Next or a link without JavaScript: save the page's drafts, then go on."""
     post = Post(lesson, shown)
     url = _destination(lesson, shown)
-    if not visitor().returning:
+    if not current_learner().returning:
         if post.unsaved():
             return post.render_page({}, _NOT_LEFT.format(NO_COOKIES, url)), 403
         return redirect(urlsplit(url)._replace(query="cookies=off").geturl(), 303)
@@ -139,7 +141,7 @@ def _leave(lesson: Lesson, shown: Section | None) -> ResponseReturnValue:
         for place in (page_address(lesson, shown), urlsplit(url).path):
             section_id = place.removeprefix(address(lesson))
             if section_id in lesson.positions and is_owner():
-                services().records.save_position(visitor().id, lesson.id, section_id)
+                services().records.save_position(current_learner().id, lesson.id, section_id)
     return redirect(url, 303)
 
 
@@ -174,9 +176,9 @@ def _section(lesson: Lesson, section_id: str) -> Section:
 
 def _progress(lesson: Lesson, items: Collection[str] = ()) -> tuple[Progress, str]:
     """A lesson can be read while the database is away, under a banner that says so."""
-    if not visitor().returning:
+    if not current_learner().returning:
         return Progress(), ""
     try:
-        return services().records.progress(visitor().id, lesson.id, items), ""
+        return services().records.progress(current_learner().id, lesson.id, items), ""
     except RecordsError as error:
         return Progress(), str(error)

@@ -10,7 +10,7 @@ from app.blocks.base import Graded, Interactive, Reply, Saved, View
 from app.db.models import Progress, RecordsError
 from app.loader.lesson import Lesson, Section
 from app.web.errors import is_htmx
-from app.web.identity import visitor
+from app.web.identity import current_learner
 from app.web.learn.drafts import DraftTooLongError, PostedForm
 from app.web.learn.forms import read_forms
 from app.web.learn.rendering import Renderer, block_context
@@ -61,9 +61,9 @@ class Post:
         return [id for id in self._fields if id in self.lesson.interactive and self.form(id).typed]
 
     def read_progress(self) -> None:
-        if visitor().returning:
+        if current_learner().returning:
             items = {*self._fields, *(() if is_htmx() else self._on_page)}
-            self.progress = services().records.progress(visitor().id, self.lesson.id, items)
+            self.progress = services().records.progress(current_learner().id, self.lesson.id, items)
             self._has_progress = True
 
     def save_other_blocks(self) -> None:
@@ -80,13 +80,13 @@ class Post:
         """Store the block's draft and the reply. Returns a notice if two drafts clashed."""
         form = self.form(block_id)
         # Without our cookie nobody could come back for the work.
-        if request.method != "POST" or not visitor().returning:
+        if request.method != "POST" or not current_learner().returning:
             return ""
         draft = form.write(reply)
         if not (draft or reply.attempt or reply.state is not None):
             return ""
         written = services().records.save(
-            visitor().id,
+            current_learner().id,
             self.lesson.id,
             block_id,
             draft=draft,

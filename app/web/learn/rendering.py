@@ -13,7 +13,7 @@ from app.blocks.base import Block, BlockContext, EarlierDraft, Interactive, Save
 from app.db.models import Progress
 from app.loader.lesson import Lesson, Section
 from app.sandbox import Owner
-from app.web.identity import visitor
+from app.web.identity import current_learner
 from app.web.learn.page_form import as_one_form
 from app.web.services import services
 
@@ -58,7 +58,7 @@ def standing(section: Section, progress: Progress) -> str:
 
 
 def block_context(lesson: Lesson, block: Interactive) -> BlockContext:
-    learner = visitor()
+    learner = current_learner()
     return BlockContext(
         seed=zlib.crc32(f"{learner.id} {lesson.id} {block.id}".encode()),
         sandbox=services().sandbox,
@@ -98,7 +98,9 @@ class Renderer:
                 body=self.section(section, shown),
                 banner=banner,
             )
-        return as_one_form(str(html), page_address(self.lesson, section), visitor().owners[0])
+        return as_one_form(
+            str(html), page_address(self.lesson, section), current_learner().owners[0]
+        )
 
     def section(self, section: Section, shown: Mapping[str, Markup] | None = None) -> Markup:
         """`shown` holds blocks that an action has rendered already."""
@@ -202,7 +204,7 @@ class Renderer:
     def state(self, section: Section) -> str:
         """Changes whenever the section would look different, so a stale copy can be told."""
         progress = self.progress
-        facts: list[Any] = [self.lesson.version, visitor().id]
+        facts: list[Any] = [self.lesson.version, current_learner().id]
         if section.interactive:
             facts.append(services().sandbox.status.state)
             for id in section.interactive:
