@@ -1,1 +1,1 @@
-"""Learners, their work and the reports on it. The only SQL."""
+"""The database: its tables, its migrations and every query. No other package contains SQL."""

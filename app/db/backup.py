@@ -12,7 +12,7 @@ from app.settings import Settings, SettingsError
 
 
 def back_up(settings: Settings, target: Path) -> None:
-    """Write one consistent, private file. It appears whole or not at all."""
+    """Write a consistent copy that only its owner can read. A failure leaves no partial file."""
     source = settings.data / FILE_NAME
     if settings.database_url:
         raise SettingsError("These records are in PostgreSQL. Back them up with pg_dump.")

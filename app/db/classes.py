@@ -4,39 +4,15 @@ import secrets
 import time
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select
 
 from app.classes.enrolment import ClassChangedError, class_digest, refuse_shared
 from app.classes.roster import MAX_PEOPLE, Details, Person, RosterError, fold
 from app.db.access import revoke
-from app.db.database import Database, Row, Session
-from app.db.learners import erase
+from app.db.accounts import erase_accounts
+from app.db.database import Database
 from app.db.models import Class
-from app.db.schema import classes, links, people, sign_ins
-from app.db.sheets import erase_sheet
-from app.db.statements import insert_row, matching, update_row
-
-_SIZE = (
-    select(func.count())
-    .where(people.c.class_id == classes.c.id, people.c.dropped == 0)
-    .scalar_subquery()
-)
-_CLASSES = select(classes.c.id, classes.c.name, _SIZE).order_by(classes.c.created.desc())
-_CLASS = _CLASSES.where(matching(classes, "id"))
-_INSERT_CLASS, _RENAME_CLASS = insert_row(classes), update_row(classes, "name")
-_DELETE_CLASS = classes.delete().where(matching(classes, "id"))
-
-_EVERYONE = select(
-    people,
-    exists().where(links.c.holder == people.c.id, links.c.kind == "class"),
-    exists().where(sign_ins.c.holder == people.c.id),
-)
-_PEOPLE = _EVERYONE.where(matching(people, "class_id"))
-_PERSON = _EVERYONE.where(matching(people, "id"))
-_INSERT_PERSON = insert_row(people)
-_UPDATE_PERSON = update_row(people, "name", "email", "student_id", "username")
-_SET_DROPPED = update_row(people, "dropped")
-_DELETE_PERSON = people.delete().where(matching(people, "id"))
+from app.db.schema import accounts, classes, links, people, sessions
 
 
 class Classes:
@@ -44,41 +20,44 @@ class Classes:
         self._database = database
 
     def all(self) -> list[Class]:
-        return [Class(*row) for row in self._database.rows(_CLASSES)]
+        """Newest first."""
+        with self._database.reading() as connection:
+            return _read_classes(connection)
 
     def get(self, class_id: str) -> Class | None:
-        return next((Class(*row) for row in self._database.rows(_CLASS, id=class_id)), None)
+        with self._database.reading() as connection:
+            return next(iter(_read_classes(connection, classes.c.id == class_id)), None)
 
     def create(self, name: str, class_id: str = "") -> str:
         """Given the id of a class that exists, this does nothing, so it is safe to repeat."""
         class_id = class_id or secrets.token_hex(6)
-        with self._database.writing(class_id) as session:
-            if not session.rows(_CLASS, id=class_id):
-                session.run(_INSERT_CLASS, id=class_id, name=name, created=time.time())
+        with self._database.transaction(class_id) as connection:
+            if not _read_classes(connection, classes.c.id == class_id):
+                row = {"id": class_id, "name": name, "created": time.time()}
+                connection.execute(classes.insert(), row)
         return class_id
 
     def rename(self, class_id: str, name: str) -> None:
-        with self._database.writing(class_id) as session:
-            session.run(_RENAME_CLASS, id=class_id, name=name)
+        with self._database.transaction(class_id) as connection:
+            connection.execute(classes.update().filter_by(id=class_id).values(name=name))
 
     def delete(self, class_id: str) -> None:
         """Erase the class, its people and all their work."""
         members = [person.id for person in self.people(class_id, with_dropped=True)]
-        with self._database.writing(class_id, *members) as session:
-            for person, *_ in session.rows(_PEOPLE, class_id=class_id):
-                erase(session, person)
-                session.run(_DELETE_PERSON, id=person)
-            erase_sheet(session, class_id)
-            session.run(_DELETE_CLASS, id=class_id)
+        with self._database.transaction(class_id, *members) as connection:
+            _erase_people(connection, people.c.class_id == class_id)
+            connection.execute(classes.delete().filter_by(id=class_id))
 
     def people(self, class_id: str, *, with_dropped: bool = False) -> list[Person]:
         """In order of name."""
-        everyone = _members(self._database, class_id)
+        with self._database.reading() as connection:
+            everyone = _read_people(connection, people.c.class_id == class_id)
         found = (person for person in everyone if with_dropped or not person.dropped)
         return sorted(found, key=lambda person: (fold(person.details.name), person.id))
 
     def person(self, person_id: str) -> Person | None:
-        return next(map(_person, self._database.rows(_PERSON, id=person_id)), None)
+        with self._database.reading() as connection:
+            return next(iter(_read_people(connection, people.c.id == person_id)), None)
 
     def enrol(
         self,
@@ -87,7 +66,7 @@ class Classes:
         changed: Collection[Person] = (),
         previewed: Collection[Person] = (),
     ) -> None:
-        """Add people, given by their line in a roster, and save others: all of them or none.
+        """Add people, given by their line in a roster, and update others, in one transaction.
 
         Raises `ClassChangedError` unless the class still consists of `previewed`.
         """
@@ -97,52 +76,89 @@ class Classes:
                 "Make another class."
             )
         expected, leavers = class_digest(previewed), [p.id for p in changed if p.dropped]
-        with self._database.writing(class_id, *leavers) as session:
-            is_erased = not session.rows(_CLASS, id=class_id)
-            if is_erased or class_digest(_members(session, class_id)) != expected:
+        with self._database.transaction(class_id, *leavers) as connection:
+            is_erased = not _read_classes(connection, classes.c.id == class_id)
+            members = _read_people(connection, people.c.class_id == class_id)
+            if is_erased or class_digest(members) != expected:
                 raise ClassChangedError
-            for details in added.values():
-                row = vars(details) | {"id": secrets.token_hex(8), "dropped": 0}
-                session.run(_INSERT_PERSON, class_id=class_id, **row)
-            for person in changed:
-                session.run(_UPDATE_PERSON, id=person.id, **vars(person.details))
-                _set_dropped(session, person.id, person.dropped)
+            if added:
+                rows = [vars(details) | {"id": secrets.token_hex(8)} for details in added.values()]
+                connection.execute(accounts.insert(), [{"id": row["id"]} for row in rows])
+                connection.execute(people.insert().values(class_id=class_id), rows)
+            if changed:
+                connection.execute(
+                    people.update().where(people.c.id == bindparam("person")),
+                    [
+                        vars(p.details) | {"person": p.id, "dropped": int(p.dropped)}
+                        for p in changed
+                    ],
+                )
+                revoke(connection, *leavers)
 
     def edit(self, person: Person, details: Details) -> None:
         """Raises `RosterError` if a value is not valid, or is a classmate's identifier."""
         details.check()
-        with self._database.writing(person.class_id) as session:
-            others = (p.details for p in _members(session, person.class_id) if p.id != person.id)
-            refuse_shared(person.details, details, others)
-            session.run(_UPDATE_PERSON, id=person.id, **vars(details))
+        with self._database.transaction(person.class_id) as connection:
+            members = _read_people(connection, people.c.class_id == person.class_id)
+            refuse_shared(
+                person.details, details, (p.details for p in members if p.id != person.id)
+            )
+            connection.execute(people.update().filter_by(id=person.id).values(vars(details)))
 
     def drop(self, person: Person) -> None:
-        """End their links and sign-ins and leave them out of the class. Their work is kept."""
-        with self._database.writing(person.class_id, person.id) as session:
-            _set_dropped(session, person.id, True)
+        """End their links and sessions and leave them out of the class. Their work is kept."""
+        with self._database.transaction(person.class_id, person.id) as connection:
+            connection.execute(people.update().filter_by(id=person.id).values(dropped=1))
+            revoke(connection, person.id)
 
     def restore(self, person: Person) -> None:
-        with self._database.writing(person.class_id) as session:
-            _set_dropped(session, person.id, False)
+        with self._database.transaction(person.class_id) as connection:
+            connection.execute(people.update().filter_by(id=person.id).values(dropped=0))
 
     def remove(self, person: Person) -> None:
         """Take someone off the roster, and erase their work."""
-        with self._database.writing(person.class_id, person.id) as session:
-            erase(session, person.id)
-            session.run(_DELETE_PERSON, id=person.id)
+        with self._database.transaction(person.class_id, person.id) as connection:
+            _erase_people(connection, people.c.id == person.id)
 
 
-def _members(source: Database | Session, class_id: str) -> list[Person]:
-    return [_person(row) for row in source.rows(_PEOPLE, class_id=class_id)]
+def in_class(
+    learner: ColumnElement[str], class_id: str, with_dropped: bool = False
+) -> ColumnElement[bool]:
+    """The condition that a column names someone on the class's roster."""
+    members = select(people.c.id).filter_by(class_id=class_id)
+    return learner.in_(members if with_dropped else members.filter_by(dropped=0))
 
 
-def _set_dropped(session: Session, person_id: str, dropped: bool) -> None:
-    session.run(_SET_DROPPED, id=person_id, dropped=int(dropped))
-    if dropped:
-        revoke(session, person_id)
+def _read_classes(connection: Connection, *conditions: ColumnElement[bool]) -> list[Class]:
+    size = select(func.count()).where(people.c.class_id == classes.c.id, people.c.dropped == 0)
+    query = (
+        select(classes.c.id, classes.c.name, size.label("size"))
+        .where(*conditions)
+        .order_by(classes.c.created.desc())
+    )
+    return [Class(row.id, row.name, row.size) for row in connection.execute(query)]
 
 
-def _person(row: Row) -> Person:
-    person_id, class_id, *details, dropped, has_link, signed_in = row
-    flags = bool(has_link), bool(signed_in), bool(dropped)
-    return Person(person_id, class_id, Details(*details), *flags)
+def _read_people(connection: Connection, condition: ColumnElement[bool]) -> list[Person]:
+    query = select(
+        people,
+        exists().where(links.c.account == people.c.id, links.c.kind == "class").label("has_link"),
+        exists().where(sessions.c.account == people.c.id).label("signed_in"),
+    ).where(condition)
+    return [
+        Person(
+            row.id,
+            row.class_id,
+            Details(row.name, row.email, row.student_id, row.username),
+            row.has_link,
+            row.signed_in,
+            bool(row.dropped),
+        )
+        for row in connection.execute(query)
+    ]
+
+
+def _erase_people(connection: Connection, condition: ColumnElement[bool]) -> None:
+    ids = connection.scalars(select(people.c.id).where(condition)).all()
+    connection.execute(people.delete().where(condition))
+    erase_accounts(connection, *ids)

@@ -1,22 +1,16 @@
-"""Which of two drafts is the current one, and keeping the other as an earlier draft."""
+"""Decides which of two drafts is the current one, and keeps the other as an earlier draft."""
 
 import json
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from sqlalchemy import Connection
+
 from app.blocks.base import EarlierDraft, Fields, Saved
-from app.db.database import Session
 from app.db.models import MAX_EARLIER_DRAFTS, DraftWrite, Written
 from app.db.schema import earlier_drafts, work
-from app.db.statements import insert_row, matching, update_row
-
-_INSERT_WORK, _UPDATE_WORK = insert_row(work), update_row(work)
-_UPDATE_STATE = update_row(work, "state")
-_INSERT_EARLIER = insert_row(earlier_drafts)
-_DELETE_EARLIER = earlier_drafts.delete().where(
-    matching(earlier_drafts, "learner", "lesson", "item", "fingerprint")
-)
+from app.db.upsert import upsert
 
 
 def with_draft(saved: Saved, write: DraftWrite) -> Written:
@@ -26,7 +20,7 @@ def with_draft(saved: Saved, write: DraftWrite) -> Written:
     if write.replaced:
         saved = with_earlier(saved, [EarlierDraft(write.replaced, time.time())])
     if tab == stored_tab and counter < stored_counter:
-        return Written(saved)  # It was overtaken on the way by a later write from the same tab.
+        return Written(saved)  # A later write from the same tab has arrived first.
     written = replace(saved, draft=write.fields, stamp=write.stamp)
     unseen = saved.stamp != write.base and tab != stored_tab
     if not (unseen and saved.draft.values) or saved.draft.fingerprint == write.fields.fingerprint:
@@ -46,25 +40,32 @@ def with_earlier(saved: Saved, more: Iterable[EarlierDraft]) -> Saved:
 
 
 def write_work(
-    session: Session, key: Mapping[str, str], before: Saved, after: Saved, typed: float
+    connection: Connection, key: Mapping[str, str], before: Saved, after: Saved, typed: float
 ) -> None:
-    """Store what has changed of a block's work. `typed` is the time of its draft."""
+    """Store the changes to a block's drafts and state. `typed` is the time of its current draft."""
     for draft in before.earlier:
         if draft not in after.earlier:
-            session.run(_DELETE_EARLIER, **key, fingerprint=draft.fields.fingerprint)
+            fingerprint = draft.fields.fingerprint
+            connection.execute(earlier_drafts.delete().filter_by(**key, fingerprint=fingerprint))
     for draft in after.earlier:
         if draft not in before.earlier:
             columns = {"fingerprint": draft.fields.fingerprint, "draft": _json(draft.fields)}
-            session.run(_INSERT_EARLIER, **key, **columns, kept=draft.kept)
-    state = json.dumps(dict(after.state))
-    # `updated` is the draft's time, so opening a hint does not make an old draft look new.
-    if (after.draft, after.stamp) == (before.draft, before.stamp) and (
-        after.state == before.state or session.run(_UPDATE_STATE, **key, state=state)
-    ):
-        return
-    row = {"draft": _json(after.draft), "stamp": after.stamp, "state": state}
-    if not session.run(_UPDATE_WORK, **key, **row, updated=typed):
-        session.run(_INSERT_WORK, **key, **row, updated=typed)
+            connection.execute(earlier_drafts.insert(), {**key, **columns, "kept": draft.kept})
+    has_new_draft = (after.draft, after.stamp) != (before.draft, before.stamp)
+    if has_new_draft or after.state != before.state:
+        row = {
+            **key,
+            "draft": _json(after.draft),
+            "stamp": after.stamp,
+            "state": json.dumps(dict(after.state)),
+            "updated": typed,
+        }
+        # `updated` is the draft's time, so opening a hint must not make an old draft look new.
+        upsert(connection, work, row, only=None if has_new_draft else ("state",))
+
+
+def read_draft(stored: str) -> Fields:
+    return Fields(json.loads(stored))
 
 
 def _json(fields: Fields) -> str:

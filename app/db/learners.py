@@ -1,37 +1,28 @@
-"""All of one learner's work at once: read it, give it to another learner, or erase it."""
+"""Reads, merges or erases all of one learner's work."""
 
 import json
 from collections import defaultdict
 
-from sqlalchemy import select, union_all
+from sqlalchemy import bindparam, exists, or_, select
 
-from app.blocks.base import EarlierDraft, Fields
-from app.db.access import is_linked, revoke
-from app.db.database import Database, Session
+from app.blocks.base import EarlierDraft
+from app.db.access import is_linked
+from app.db.accounts import erase_accounts
+from app.db.attempts import read_attempt
+from app.db.database import Database
+from app.db.drafts import read_draft
 from app.db.merging import copy_work
 from app.db.models import ItemHistory, LessonHistory, PastAttempt
-from app.db.progress import ATTEMPT_COLUMNS, stored_attempt
-from app.db.schema import attempts, earlier_drafts, people, places, regrades, work
-from app.db.statements import matching
+from app.db.schema import attempts, earlier_drafts, people, places, work
 
-_OWNED = (places, work, earlier_drafts, attempts, regrades)
-_PLACES = select(*places.c["lesson", "section", "seen"]).where(matching(places, "learner"))
-_WORK = select(*work.c["lesson", "item", "draft", "state"]).where(matching(work, "learner"))
-_EARLIER = (
-    select(*earlier_drafts.c["lesson", "item", "draft", "kept"])
-    .where(matching(earlier_drafts, "learner"))
-    .order_by(earlier_drafts.c.kept.desc())
+_HAS_WORK = select(
+    or_(
+        *(
+            exists().where(table.c.learner == bindparam("learner"))
+            for table in (places, work, earlier_drafts, attempts)
+        )
+    )
 )
-_ATTEMPTS = (
-    select(*attempts.c["lesson", "item", "made", "correct_then"], *ATTEMPT_COLUMNS)
-    .where(matching(attempts, "learner"))
-    .order_by(attempts.c.id)
-)
-_ANY = union_all(
-    *(select(table.c.learner).where(matching(table, "learner")) for table in _OWNED)
-).limit(1)
-_PERSON = select(people.c.id).where(matching(people, "id"))
-_DELETE = [table.delete().where(matching(table, "learner")) for table in _OWNED]
 
 
 class Learners:
@@ -39,42 +30,41 @@ class Learners:
         self._database = database
 
     def has_work(self, learner: str) -> bool:
-        return bool(self._database.rows(_ANY, learner=learner))
+        with self._database.reading() as connection:
+            return bool(connection.scalar(_HAS_WORK, {"learner": learner}))
 
     def history(self, learner: str) -> dict[str, LessonHistory]:
-        """By lesson id, with lessons and questions that have since been deleted."""
+        """The learner's work by lesson id, including lessons and questions that are now deleted."""
+        rows = self._database.rows
         items: dict[str, dict[str, ItemHistory]] = defaultdict(dict)
-        for lesson, item, draft, state in self._database.rows(_WORK, learner=learner):
-            items[lesson][item] = ItemHistory(Fields(json.loads(draft)), json.loads(state))
-        for lesson, item, draft, kept in self._database.rows(_EARLIER, learner=learner):
-            earlier = EarlierDraft(Fields(json.loads(draft)), kept)
-            items[lesson].setdefault(item, ItemHistory()).earlier.append(earlier)
-        for lesson, item, made, then, *stored in self._database.rows(_ATTEMPTS, learner=learner):
-            past = PastAttempt(stored_attempt(*stored), made, bool(then))
-            items[lesson].setdefault(item, ItemHistory()).attempts.append(past)
-        found = {lesson: LessonHistory(None, frozenset(), its) for lesson, its in items.items()}
-        for lesson, section, seen in self._database.rows(_PLACES, learner=learner):
-            found[lesson] = LessonHistory(section, frozenset(seen.split()), items[lesson])
+        for row in rows(select(work).filter_by(learner=learner)):
+            items[row.lesson][row.item] = ItemHistory(read_draft(row.draft), json.loads(row.state))
+        newest_first = select(earlier_drafts).order_by(earlier_drafts.c.kept.desc())
+        for row in rows(newest_first.filter_by(learner=learner)):
+            earlier = EarlierDraft(read_draft(row.draft), row.kept)
+            items[row.lesson].setdefault(row.item, ItemHistory()).earlier.append(earlier)
+        for row in rows(select(attempts).filter_by(learner=learner).order_by(attempts.c.id)):
+            past = PastAttempt(read_attempt(row), row.made, bool(row.correct_then))
+            items[row.lesson].setdefault(row.item, ItemHistory()).attempts.append(past)
+        found = {lesson: LessonHistory(None, frozenset(), items[lesson]) for lesson in items}
+        for row in rows(select(places).filter_by(learner=learner)):
+            seen = frozenset(row.seen.split())
+            found[row.lesson] = LessonHistory(row.section, seen, items[row.lesson])
         return found
 
     def merge(self, source: str, target: str) -> None:
-        """Give an anonymous learner's work to `target`. A rostered person's is never given.
+        """Give a visitor's work to `target`. If `source` is on a roster, nothing happens.
 
-        The source keeps a copy if a private link or another device still leads to it.
+        The visitor keeps a copy if a private link or another device still leads to it.
         """
-        with self._database.writing(source, target) as session:
-            if source == target or session.rows(_PERSON, id=source):
+        with self._database.transaction(source, target) as connection:
+            if source == target or connection.scalar(select(people.c.id).filter_by(id=source)):
                 return
-            copy_work(session, source, target)
-            if not is_linked(session, source):
-                erase(session, source)
+            copy_work(connection, source, target)
+            if not is_linked(connection, source):
+                erase_accounts(connection, source)
 
-    def erase(self, learner: str) -> None:
-        with self._database.writing(learner) as session:
-            erase(session, learner)
-
-
-def erase(session: Session, learner: str) -> None:
-    for statement in _DELETE:
-        session.run(statement, learner=learner)
-    revoke(session, learner)
+    def erase(self, visitor: str) -> None:
+        """Erase a visitor's account. For someone on a roster, use `Classes.remove`."""
+        with self._database.transaction(visitor) as connection:
+            erase_accounts(connection, visitor)

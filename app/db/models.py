@@ -1,22 +1,27 @@
-"""What goes into the records and what comes out. Free of SQL, so quick to import."""
+"""The values that are passed to the database and returned from it."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from app.blocks.base import Attempt, EarlierDraft, Fields, Json, Saved
+from app.classes.scoring import score
 
-Kind = Literal["class", "device", "instructor"]
+LinkKind = Literal["class", "device", "instructor"]
 """Who made a link: the instructor, the learner for another device, or the server's operator."""
 
 DAY = 24 * 60 * 60
-SESSION_SECONDS: dict[Kind, int] = {"class": 400 * DAY, "device": 400 * DAY, "instructor": 30 * DAY}
+SESSION_SECONDS: dict[LinkKind, int] = {
+    "class": 400 * DAY,
+    "device": 400 * DAY,
+    "instructor": 30 * DAY,
+}
 
 MAX_EARLIER_DRAFTS = 20
-"""For each learner and block. Beyond it, the oldest goes."""
+"""The limit for each learner and block. Beyond it, the oldest draft is deleted."""
 
 UNKNOWN = ""
-"""Stands for a learner whose sign-in could not be looked up. Nothing is read or saved for them."""
+"""The id used when a session cannot be looked up. Nothing is read or saved under it."""
 
 
 class RecordsError(Exception):
@@ -25,7 +30,7 @@ class RecordsError(Exception):
 
 @dataclass(frozen=True)
 class Progress:
-    """One learner's standing in one lesson."""
+    """What a lesson's pages need to know about one learner."""
 
     position: str | None = None
     seen: frozenset[str] = frozenset()
@@ -34,7 +39,7 @@ class Progress:
     saved: Mapping[str, Saved] = field(default_factory=dict)
 
     def including(self, item: str, saved: Saved) -> "Progress":
-        """This standing once `saved` is on record for the block."""
+        """A copy of this progress in which the block has `saved`."""
         return replace(
             self,
             tried=self.tried | {item} if saved.attempts else self.tried,
@@ -47,11 +52,11 @@ class Progress:
 class DraftWrite:
     fields: Fields
     stamp: str
-    """`<tab>.<counter>`: names this write, and orders it among those of its tab."""
+    """Identifies this write, and orders it among those of its tab, as `<tab>.<counter>`."""
     base: str
     """The stamp of the draft that the form was rendered from."""
     late: bool = False
-    """It has waited in a browser, so a draft saved meanwhile is taken to be the newer."""
+    """The draft has waited in a browser, so any draft saved meanwhile counts as newer."""
     replaced: Fields | None = None
     """What the form held before a reset or a restore, to keep as an earlier draft."""
 
@@ -65,10 +70,10 @@ class Written:
 
 @dataclass(frozen=True)
 class Account:
-    """Whose link or sign-in this is. The names are empty unless they are on a roster."""
+    """The owner of a link or a session. The names are empty unless they are on a roster."""
 
     id: str
-    kind: Kind
+    kind: LinkKind
     name: str
     class_name: str
 
@@ -107,32 +112,4 @@ class LessonHistory:
     items: dict[str, ItemHistory]
 
     def score(self, graded: Collection[str]) -> int:
-        return sum(done.passed for item, done in self.items.items() if item in graded)
-
-
-@dataclass
-class Standing:
-    """One learner in one lesson."""
-
-    position: str | None = None
-    seen: frozenset[str] = frozenset()
-    active: float = 0
-    """When they last moved or answered."""
-    attempts: dict[str, int] = field(default_factory=dict)
-    """How many, at each question tried."""
-    first_try: set[str] = field(default_factory=set)
-    passed: set[str] = field(default_factory=set)
-
-    def score(self, items: Collection[str]) -> int:
-        """How many of these they have ever got right."""
-        return len(self.passed.intersection(items))
-
-
-@dataclass(frozen=True)
-class Scope:
-    """One class's attempts at one question, and the version of the lesson to grade them by."""
-
-    class_id: str
-    lesson: str
-    item: str
-    version: str
+        return score({item for item, done in self.items.items() if done.passed}, graded)

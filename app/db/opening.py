@@ -24,7 +24,7 @@ _version = Table("alembic_version", MetaData(), Column("version_num", String(32)
 
 
 def open_database(settings: Settings) -> tuple[Database, str]:
-    """The database in today's format, and the secret that every server on it shares."""
+    """Returns the database, in the current format, and the secret that its servers share."""
     with _opening(settings) as database:
         if database.file:
             _create_privately(database.file)
@@ -61,7 +61,7 @@ def require_records(settings: Settings) -> None:
 
 @contextmanager
 def _opening(settings: Settings) -> Iterator[Database]:
-    """Turns each failure into a sentence for the operator."""
+    """Raise any failure to open the database as a `SettingsError` that names the cause."""
     try:
         database = Database(settings)
     except (exc.ArgumentError, ValueError):
@@ -73,13 +73,14 @@ def _opening(settings: Settings) -> Iterator[Database]:
             f"Cannot write to the data folder {settings.data} ({error.strerror}); "
             "choose another with --data."
         ) from None
-    except (RecordsError, exc.DBAPIError, database.engine.dialect.loaded_dbapi.Error) as error:
+    except (RecordsError, exc.DBAPIError) as error:
         where = database.file or _ON_POSTGRESQL
         raise SettingsError(f"Cannot open the database {where}: {first_line(error)}") from None
 
 
 def upgrade(connection: Connection) -> None:
     """Apply the migrations that this database has not had."""
+    # Alembic is large, and a server needs it only on the first start after an upgrade.
     from alembic import command, config, util
 
     options = config.Config(attributes={"connection": connection})
@@ -100,7 +101,7 @@ def _create_privately(file: Path) -> None:
 
 
 def _require_unicode(connection: Connection) -> None:
-    """SQL_ASCII will do, because it stores the bytes that it is given."""
+    """SQL_ASCII is accepted too, because it stores the bytes that it is given."""
     encoding = connection.exec_driver_sql("SHOW server_encoding").scalar_one()
     if encoding not in ("UTF8", "SQL_ASCII"):
         raise SettingsError(
@@ -118,22 +119,28 @@ def _revision(connection: Connection) -> str | None:
 
 
 def _bring_up_to_date(database: Database, connection: Connection) -> None:
-    cursor = connection.connection.cursor()
-    database.begin(cursor, "schema", seconds=UPGRADE_SECONDS)
+    """Create or migrate the tables in one transaction."""
+    if database.file:
+        # SQLite alters a table by copying and dropping it, and the drop would cascade.
+        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+    connection.detach()  # The pool must not reuse a connection with changed settings.
+    database.lock(connection, ["schema"], seconds=UPGRADE_SECONDS)
     revision = _revision(connection)  # Another server may have got here first.
     if revision is None:
-        # The same tables as the migrations make, without the wait for Alembic's import.
+        # This is much quicker than running every migration, and a test compares the results.
         schema.metadata.create_all(connection, checkfirst=False)
         _version.create(connection)
         connection.execute(_version.insert().values(version_num=schema.REVISION))
         connection.execute(schema.server.insert().values(secret=secrets.token_hex(32)))
     elif revision != schema.REVISION:
         upgrade(connection)
-    connection.connection.commit()
+    if database.file and (orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first()):
+        raise RecordsError(f"a row of {orphan.table} refers to a missing row of {orphan.parent}")
+    connection.commit()
 
 
 def _use_write_ahead_log(connection: Connection) -> None:
-    """SQLite does not wait for a lock while it changes its journal, so this does."""
+    """Retry while the file is busy, because SQLite does not wait for a lock to change this."""
     deadline = time.monotonic() + WAIT_SECONDS
     while True:
         try:

@@ -1,27 +1,71 @@
 """The tables. A change here needs a migration in `migrations/versions/` and a new `REVISION`.
 
 Times are seconds since 1970 UTC, flags are 0 or 1, and structures are JSON text, so a row reads
-the same from SQLite and from PostgreSQL.
+the same from SQLite and from PostgreSQL. Lessons are files, so `lesson` and `item` columns have
+no foreign key, and work outlives the question that it answers.
 """
 
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
 
 REVISION = "0002"
 
-metadata = MetaData()
+
+class SafeText(TypeDecorator[str]):
+    """Text that accepts any string, by replacing the characters that cannot be stored.
+
+    PostgreSQL refuses a NUL, and both databases refuse half of a surrogate pair.
+    """
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        if value and ("\0" in value or not value.isascii()):
+            return value.encode(errors="replace").decode().replace("\0", "\ufffd")
+        return value
+
+
+metadata = MetaData(naming_convention={"fk": "%(table_name)s_%(column_0_name)s_fkey"})
 
 server = Table(
     "server",
     metadata,
-    Column("secret", Text, primary_key=True),
+    Column("secret", SafeText, primary_key=True),
     Column("visitor_bytes", BigInteger),  # The sum of `visitors.bytes`. Null until first counted.
 )
 
-# How much each anonymous learner has stored, and when they last saved. See `quota.py`.
+# Everyone who has something stored: people on rosters, visitors, and the instructors' shared
+# account. A visitor's row is made by their first write. Deleting a row erases all that it owns.
+accounts = Table("accounts", metadata, Column("id", SafeText, primary_key=True))
+
+
+def _owner() -> ForeignKey:
+    return ForeignKey(accounts.c.id, ondelete="CASCADE")
+
+
+# How much each visitor has stored, and when they last saved. The key is checked only at commit,
+# because the quota needs an erased visitor's row to subtract their bytes from the total.
 visitors = Table(
     "visitors",
     metadata,
-    Column("id", Text, primary_key=True),
+    Column(
+        "id",
+        SafeText,
+        ForeignKey(accounts.c.id, deferrable=True, initially="DEFERRED"),
+        primary_key=True,
+    ),
     Column("bytes", BigInteger, nullable=False),
     Column("updated", Double, nullable=False),
     Index("visitors_by_age", "updated"),
@@ -30,21 +74,21 @@ visitors = Table(
 classes = Table(
     "classes",
     metadata,
-    Column("id", Text, primary_key=True),
-    Column("name", Text, nullable=False),
+    Column("id", SafeText, primary_key=True),
+    Column("name", SafeText, nullable=False),
     Column("created", Double, nullable=False),
 )
 
-# Rostered learners. An anonymous learner has no row here, only an id in the tables below.
+# The learners on rosters. Neither key cascades, so nobody can leave a roster as a side effect.
 people = Table(
     "people",
     metadata,
-    Column("id", Text, primary_key=True),
-    Column("class_id", Text, nullable=False),
-    Column("name", Text, nullable=False),
-    Column("email", Text, nullable=False),
-    Column("student_id", Text, nullable=False),
-    Column("username", Text, nullable=False),
+    Column("id", SafeText, ForeignKey(accounts.c.id), primary_key=True),
+    Column("class_id", SafeText, ForeignKey(classes.c.id), nullable=False),
+    Column("name", SafeText, nullable=False),
+    Column("email", SafeText, nullable=False),
+    Column("student_id", SafeText, nullable=False),
+    Column("username", SafeText, nullable=False),
     Column("dropped", Integer, nullable=False, server_default="0"),
     Index("people_by_class", "class_id", "id"),
 )
@@ -52,54 +96,56 @@ people = Table(
 links = Table(
     "links",
     metadata,
-    Column("digest", Text, primary_key=True),
-    Column("holder", Text, nullable=False),
-    Column("kind", Text, nullable=False),
+    Column("digest", SafeText, primary_key=True),
+    Column("account", SafeText, _owner(), nullable=False),
+    Column("kind", SafeText, nullable=False),
     Column("expires", Double, nullable=False),
-    Index("links_by_holder", "holder"),
+    Index("links_by_account", "account"),
 )
 
-sign_ins = Table(
-    "sign_ins",
+sessions = Table(
+    "sessions",
     metadata,
-    Column("digest", Text, primary_key=True),
-    Column("holder", Text, nullable=False),
-    Column("kind", Text, nullable=False),  # Of the link that it was made with.
+    Column("digest", SafeText, primary_key=True),
+    Column("account", SafeText, _owner(), nullable=False),
+    Column("kind", SafeText, nullable=False),  # The kind of link that began the session.
     Column("expires", Double, nullable=False),
-    Index("sign_ins_by_holder", "holder"),
+    Index("sessions_by_account", "account"),
 )
 
+# Where each learner is in each lesson.
 places = Table(
     "places",
     metadata,
-    Column("learner", Text, primary_key=True),
-    Column("lesson", Text, primary_key=True),
-    Column("section", Text, nullable=False),
-    Column("seen", Text, nullable=False),  # Section ids, with spaces between.
+    Column("learner", SafeText, _owner(), primary_key=True),
+    Column("lesson", SafeText, primary_key=True),
+    Column("section", SafeText, nullable=False),
+    Column("seen", SafeText, nullable=False),  # Section ids, with spaces between.
     Column("updated", Double, nullable=False),
 )
 
+# Each learner's current draft in each block, and the block's state, such as the hints opened.
 work = Table(
     "work",
     metadata,
-    Column("learner", Text, primary_key=True),
-    Column("lesson", Text, primary_key=True),
-    Column("item", Text, primary_key=True),
-    Column("draft", Text, nullable=False),
-    Column("stamp", Text, nullable=False),
-    Column("state", Text, nullable=False),
-    Column("updated", Double, nullable=False),
+    Column("learner", SafeText, _owner(), primary_key=True),
+    Column("lesson", SafeText, primary_key=True),
+    Column("item", SafeText, primary_key=True),
+    Column("draft", SafeText, nullable=False),
+    Column("stamp", SafeText, nullable=False),
+    Column("state", SafeText, nullable=False),
+    Column("updated", Double, nullable=False),  # When the draft was saved.
 )
 
-# Drafts that lost their place to another, which the learner can still restore.
+# Drafts that another draft has replaced, which the learner can still restore.
 earlier_drafts = Table(
     "earlier_drafts",
     metadata,
-    Column("learner", Text, primary_key=True),
-    Column("lesson", Text, primary_key=True),
-    Column("item", Text, primary_key=True),
-    Column("fingerprint", Text, primary_key=True),
-    Column("draft", Text, nullable=False),
+    Column("learner", SafeText, _owner(), primary_key=True),
+    Column("lesson", SafeText, primary_key=True),
+    Column("item", SafeText, primary_key=True),
+    Column("fingerprint", SafeText, primary_key=True),
+    Column("draft", SafeText, nullable=False),
     Column("kept", Double, nullable=False),
 )
 
@@ -107,50 +153,49 @@ attempts = Table(
     "attempts",
     metadata,
     Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
-    Column("learner", Text, nullable=False),
-    Column("lesson", Text, nullable=False),
-    Column("item", Text, nullable=False),
+    Column("learner", SafeText, _owner(), nullable=False),
+    Column("lesson", SafeText, nullable=False),
+    Column("item", SafeText, nullable=False),
     Column("made", Double, nullable=False),
-    Column("token", Text, nullable=False),
+    Column("token", SafeText, nullable=False),
     Column("correct_then", Integer, nullable=False),  # What the learner was told.
     # A regrade rewrites the next four, and nothing else.
     Column("correct", Integer, nullable=False),
-    Column("label", Text, nullable=False),
-    Column("version", Text, nullable=False),
-    Column("details", Text, nullable=False),
-    Column("answer", Text, nullable=False),
-    # Holds all that progress and reports need, so they never page through learners' code.
+    Column("label", SafeText, nullable=False),
+    Column("version", SafeText, nullable=False),
+    Column("details", SafeText, nullable=False),
+    Column("answer", SafeText, nullable=False),
+    # This index covers progress and reports, so they never have to read learners' code.
     Index(
         "attempts_by_learner",
         *("learner", "lesson", "item", "correct", "label", "made", "id", "version"),
     ),
 )
 
-# Verdicts that an instructor has previewed and not yet applied.
-regrades = Table(
-    "regrades",
+# New verdicts that an instructor has previewed and not yet applied.
+previewed_verdicts = Table(
+    "previewed_verdicts",
     metadata,
-    Column("learner", Text, primary_key=True),
-    Column("attempt", BigInteger, primary_key=True, autoincrement=False),
-    Column("correct", Integer),  # Null if the answer no longer has a meaning.
-    Column("label", Text, nullable=False),
-    Column("version", Text, nullable=False),
-    Column("details", Text, nullable=False),
+    Column("attempt", BigInteger, ForeignKey(attempts.c.id, ondelete="CASCADE"), primary_key=True),
+    Column("correct", Integer),  # Null if the question can no longer grade the answer.
+    Column("label", SafeText, nullable=False),
+    Column("version", SafeText, nullable=False),
+    Column("details", SafeText, nullable=False),
 )
 
 # The questions and challenges on a class's grade sheet, as its instructor last accepted it.
 sheet_items = Table(
     "sheet_items",
     metadata,
-    Column("class_id", Text, primary_key=True),
-    Column("lesson", Text, primary_key=True),
-    Column("item", Text, primary_key=True),
+    Column("class_id", SafeText, ForeignKey(classes.c.id, ondelete="CASCADE"), primary_key=True),
+    Column("lesson", SafeText, primary_key=True),
+    Column("item", SafeText, primary_key=True),
 )
 
 # Each lesson's sections as last offered, so that a renamed section can be recognised.
 outlines = Table(
     "outlines",
     metadata,
-    Column("lesson", Text, primary_key=True),
-    Column("sections", Text, nullable=False),  # Titles by section id, in order.
+    Column("lesson", SafeText, primary_key=True),
+    Column("sections", SafeText, nullable=False),  # Titles by section id, in order.
 )

@@ -1,35 +1,32 @@
-"""The way in to the records, and what a learner's own requests read and write."""
+"""`Records`, the interface to the database, with the reads and writes of a learner's requests."""
 
 import time
 from collections.abc import Collection
 from dataclasses import replace
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from app.blocks.base import Attempt, Json, Saved
 from app.db.access import Access
+from app.db.accounts import ensure_account
+from app.db.attempts import add_attempt
 from app.db.classes import Classes
-from app.db.database import UNREACHABLE, Session
+from app.db.database import UNREACHABLE
 from app.db.drafts import with_draft, write_work
 from app.db.health import check_saving
 from app.db.learners import Learners
 from app.db.models import UNKNOWN, DraftWrite, Progress, RecordsError, Written
 from app.db.opening import open_database
 from app.db.outlines import Outlines
-from app.db.progress import read_progress, verdict_columns
+from app.db.progress import read_progress
 from app.db.regrades import Regrades
 from app.db.reports import Reports
-from app.db.schema import attempts, places
+from app.db.schema import places
 from app.db.sheets import Sheets
-from app.db.statements import insert_row, matching, update_row
+from app.db.upsert import upsert
 from app.settings import Settings
 
-_SEEN = select(places.c.seen).where(matching(places, "learner", "lesson"))
-_INSERT_PLACE, _UPDATE_PLACE = insert_row(places), update_row(places)
-_INSERT_ATTEMPT = insert_row(attempts)
-_SAME_ATTEMPT = select(attempts.c.id).where(
-    matching(attempts, "learner", "lesson", "item", "token", "answer", "correct")
-)
+_SEEN = select(places.c.seen).filter_by(learner=bindparam("learner"), lesson=bindparam("lesson"))
 
 
 class Records:
@@ -53,17 +50,22 @@ class Records:
         check_saving(self._database)
 
     def progress(self, learner: str, lesson_id: str, items: Collection[str] = ()) -> Progress:
-        """`saved` holds those of `items` that have anything on record."""
-        return read_progress(self._database, _known(learner), lesson_id, items)
+        """The result's `saved` holds those of `items` for which anything is stored."""
+        _require_known(learner)
+        with self._database.reading() as connection:
+            return read_progress(connection, learner, lesson_id, items)
 
     def save_position(self, learner: str, lesson_id: str, section_id: str) -> None:
-        """Note where the learner is, and that they have seen it."""
+        """Store the learner's current section, and mark it as seen."""
+        _require_known(learner)
         key = {"learner": learner, "lesson": lesson_id}
-        with self._database.writing(_known(learner), synced=False) as session:
-            found = session.rows(_SEEN, **key)
-            seen = " ".join(sorted({section_id, *(found[0][0].split() if found else ())}))
-            statement = _UPDATE_PLACE if found else _INSERT_PLACE
-            session.run(statement, **key, section=section_id, seen=seen, updated=time.time())
+        with self._database.transaction(learner, synced=False) as connection:
+            before = connection.scalar(_SEEN, key) or ""
+            if not before:
+                ensure_account(connection, learner)
+            seen = " ".join(sorted({section_id, *before.split()}))
+            place = {**key, "section": section_id, "seen": seen, "updated": time.time()}
+            upsert(connection, places, place)
 
     def save(
         self,
@@ -79,39 +81,24 @@ class Records:
     ) -> Written:
         """Write all of these or none. An attempt is on the disk by the time this returns.
 
-        The same answer and verdict with one `token` is stored once. `version` is the block's.
+        An answer that is sent twice with the same `token` and verdict is stored once. `version`
+        is the version of the block that graded it.
         """
+        _require_known(learner)
         key = {"learner": learner, "lesson": lesson_id, "item": item}
-        with self._database.writing(_known(learner), synced=attempt is not None) as session:
-            before = read_progress(session, learner, lesson_id, [item]).saved.get(item, Saved())
+        with self._database.transaction(learner, synced=attempt is not None) as connection:
+            before = read_progress(connection, learner, lesson_id, [item]).saved.get(item, Saved())
+            if before == Saved():
+                ensure_account(connection, learner)
             written = with_draft(before, draft) if draft else Written(before)
             saved = written.saved if state is None else replace(written.saved, state=state)
-            write_work(session, key, before, saved, time.time())
-            if attempt and _add_attempt(session, key, attempt, token, version):
+            write_work(connection, key, before, saved, time.time())
+            if attempt and add_attempt(connection, key, attempt, token, version):
                 passed = saved.passed or attempt.correct
                 saved = replace(saved, attempts=saved.attempts + 1, passed=passed, last=attempt)
         return replace(written, saved=saved)
 
 
-def _known(learner: str) -> str:
+def _require_known(learner: str) -> None:
     if learner == UNKNOWN:
         raise RecordsError(UNREACHABLE)
-    return learner
-
-
-def _add_attempt(
-    session: Session, key: dict[str, str], attempt: Attempt, token: str, version: str
-) -> bool:
-    same = {"token": token, "answer": attempt.answer, "correct": int(attempt.correct)}
-    if token and session.rows(_SAME_ATTEMPT, **key, **same):
-        return False
-    session.run(
-        _INSERT_ATTEMPT,
-        **key,
-        **verdict_columns(attempt, version),
-        made=time.time(),
-        token=token,
-        answer=attempt.answer,
-        correct_then=int(attempt.correct),
-    )
-    return True

@@ -159,7 +159,7 @@ def test_a_class_of_the_first_format_misses_what_was_cut_before_and_after_the_up
     make_app, write_lesson, tmp_path
 ):
     (tmp_path / "data").mkdir()
-    fixture = Path(__file__).parents[1] / "records" / "formats" / "0001.sqlite3"
+    fixture = Path(__file__).parents[1] / "db" / "formats" / "0001.sqlite3"
     with closing(sqlite3.connect(shutil.copy(fixture, tmp_path / "data" / FILE_NAME))) as old:
         [(class_id,)] = old.execute("SELECT id FROM classes")
     make_app(write_lesson(LESSON)).extensions["services"].library.close()

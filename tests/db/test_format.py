@@ -14,12 +14,13 @@ from alembic.migration import MigrationContext
 from sqlalchemy import MetaData, create_engine, text
 
 from app.blocks.base import Attempt, Fields
+from app.classes.regrading import RegradePreview, RegradeScope
 from app.classes.roster import Details
 from app.db import opening, schema
 from app.db.database import FILE_NAME, Database
 from app.db.store import Records
 from app.settings import Settings, SettingsError
-from tests.db.formats.make import ANONYMOUS_COOKIE, LINK, SIGN_IN, fill
+from tests.db.formats.make import ANONYMOUS_COOKIE, LINK, SESSION, fill
 
 FORMATS = sorted((Path(__file__).parent / "formats").glob("*.sqlite3"))
 
@@ -79,11 +80,11 @@ def test_todays_format_has_a_fixture():
 
 
 @pytest.mark.parametrize("fixture", FORMATS, ids=lambda path: path.stem)
-def test_every_past_format_opens_with_its_work_and_sign_ins(fixture, settings):
+def test_every_past_format_opens_with_its_work_and_sessions(fixture, settings):
     install(fixture, settings)
     with closing(Records(settings)) as records:
         assert differences(records._database) == []
-        zoe = records.access.session_account(SIGN_IN)
+        zoe = records.access.session_account(SESSION)
         assert records.access.link_account(LINK) == zoe
         assert records.classes.person(zoe.id).details == Details(
             "Zoë", "zoe@example.edu", "007", "zoe"
@@ -105,17 +106,61 @@ def test_code_that_the_first_format_kept_after_a_reset_is_an_earlier_draft(setti
         connection.execute(text("UPDATE work SET draft = :draft"), {"draft": json.dumps(draft)})
     engine.dispose()
     with closing(Records(settings)) as records:
-        zoe = records.access.session_account(SIGN_IN).id
+        zoe = records.access.session_account(SESSION).id
         saved = records.progress(zoe, "demo", ["q"]).saved["q"]
     assert saved.draft == Fields({"code": ["pass"]})
     expected = [Fields({"code": [replaced]})] if replaced else []
     assert [earlier.fields for earlier in saved.earlier] == expected
 
 
+def test_rows_without_a_parent_in_the_first_format_are_kept(settings):
+    install(FORMATS[0], settings)
+    engine = Database(settings).engine
+    with engine.begin() as connection:
+        for statement in (
+            "DELETE FROM classes",
+            "INSERT INTO places VALUES ('erased', 'demo', 'one', 'one', 1)",
+            "INSERT INTO links VALUES ('digest', 'only a link', 'device', 1)",
+            "INSERT INTO sign_ins VALUES ('digest', 'only a session', 'device', 1)",
+            "INSERT INTO regrades VALUES ('erased', 1, 1, '', 'v2', '{}')",
+            "INSERT INTO regrades VALUES ('erased', 99, 1, '', 'v2', '{}')",
+        ):
+            connection.execute(text(statement))
+    engine.dispose()
+    with closing(Records(settings)) as records:
+        [recovered] = records.classes.all()
+        [zoe] = records.classes.people(recovered.id)
+        assert recovered.name.startswith("Recovered class")
+        assert records.progress(zoe.id, "demo").passed == {"q"}
+        assert records.progress("erased", "demo").position == "one"
+        assert records.access.has_device_link("only a link")
+        assert records.access.other_devices("only a session", own="") == 1
+        preview = records.regrades.preview(RegradeScope(recovered.id, "demo", "q", "v2"))
+        assert preview == RegradePreview(outdated=2, waiting=0, ungradable=0, changes=[])
+        records.classes.delete(recovered.id)
+        assert not records.learners.has_work(zoe.id)
+
+
+def test_a_migration_that_rebuilds_a_parent_table_keeps_its_children(settings, records, release):
+    fill(records)
+    release('with op.batch_alter_table("accounts") as t: t.alter_column("id", type_=sa.String)')
+    with closing(Records(settings)) as upgraded:
+        zoe = upgraded.access.session_account(SESSION)
+        assert upgraded.progress(zoe.id, "demo").passed == {"q"}
+
+
+def test_a_migration_that_leaves_a_row_without_its_parent_is_undone(settings, records, release):
+    fill(records)
+    release("op.execute('DELETE FROM classes')")
+    with pytest.raises(SettingsError, match=r"Cannot open the database.*people"):
+        Records(settings)
+    assert len(records.classes.all()) == 1
+
+
 def test_the_migrations_make_the_tables_that_the_schema_describes(settings):
     settings.data.mkdir()
     database = Database(settings)
-    with database.engine.connect() as connection:
+    with database.engine.begin() as connection:
         opening.upgrade(connection)
         assert MigrationContext.configure(connection).get_current_revision() == schema.REVISION
     assert differences(database) == []
@@ -172,7 +217,7 @@ def test_a_restored_copy_goes_back_to_a_write_ahead_log(tmp_path):
         assert connection.execute("PRAGMA journal_mode").fetchone() == ("wal",)
 
 
-def test_a_postgresql_dump_restores_with_its_sign_ins(postgres, tmp_path):
+def test_a_postgresql_dump_restores_with_its_sessions(postgres, tmp_path):
     source, target, dump = postgres.new_database(), postgres.new_database(), tmp_path / "dump"
     with closing(Records(Settings(database_url=source))) as records:
         fill(records)
@@ -181,5 +226,5 @@ def test_a_postgresql_dump_restores_with_its_sign_ins(postgres, tmp_path):
     )
     subprocess.run([postgres.programs / "pg_restore", "-d", target, dump], check=True)
     with closing(Records(Settings(database_url=target))) as records:
-        zoe = records.access.session_account(SIGN_IN).id
+        zoe = records.access.session_account(SESSION).id
         assert records.save(zoe, "demo", "q", attempt=Attempt("1", False)).saved.attempts == 3

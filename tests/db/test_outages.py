@@ -13,7 +13,7 @@ import psycopg
 import pytest
 
 from app.blocks.base import Attempt
-from app.db import database, health, writers
+from app.db import database, health, write_queue
 from app.db.database import FILE_NAME
 from app.db.models import RecordsError
 from app.db.store import Records
@@ -52,7 +52,7 @@ def test_a_locked_database_fails_the_health_check_and_can_still_be_read(records,
 
 
 def test_a_writer_gives_up_at_its_own_deadline_and_not_after_those_ahead_of_it():
-    queue = writers.WriteQueue(1)
+    queue = write_queue.WriteQueue(1)
     with queue.turn(60), pytest.raises(RecordsError, match="locked"), queue.turn(0.01):
         pass
     with queue.turn(60) as left:
@@ -60,8 +60,8 @@ def test_a_writer_gives_up_at_its_own_deadline_and_not_after_those_ahead_of_it()
 
 
 def test_a_crowd_behind_a_lock_gives_back_its_threads(records, lock, monkeypatch):
-    monkeypatch.setattr(writers, "STUCK_SECONDS", 0.05)
-    monkeypatch.setattr(writers, "MOST_WHEN_STUCK", 14)
+    monkeypatch.setattr(write_queue, "STUCK_SECONDS", 0.05)
+    monkeypatch.setattr(write_queue, "MOST_WHEN_STUCK", 14)
     monkeypatch.setattr(database, "WAIT_SECONDS", 60)
     with ThreadPoolExecutor(20) as pool:
         saves = as_completed([pool.submit(answer, records, learner=f"l{n}") for n in range(20)])
@@ -69,13 +69,13 @@ def test_a_crowd_behind_a_lock_gives_back_its_threads(records, lock, monkeypatch
         assert records.progress("ada", "demo").tried == set()
         lock.rollback()
         assert [save.result().attempts for save in saves] == [1] * 14
-    assert set(refusals) == {writers.BUSY}
+    assert set(refusals) == {write_queue.BUSY}
 
 
 def test_a_crowd_may_wait_while_the_queue_moves(monkeypatch):
-    monkeypatch.setattr(writers, "MOST_WHEN_STUCK", 1)
-    monkeypatch.setattr(writers, "STUCK_SECONDS", 60)
-    queue, arrived = writers.WriteQueue(1), [Event() for _ in range(8)]
+    monkeypatch.setattr(write_queue, "MOST_WHEN_STUCK", 1)
+    monkeypatch.setattr(write_queue, "STUCK_SECONDS", 60)
+    queue, arrived = write_queue.WriteQueue(1), [Event() for _ in range(8)]
 
     def write(arrival):
         arrival.set()

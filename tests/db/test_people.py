@@ -32,11 +32,11 @@ def test_a_class_link_can_be_used_again_and_again(records, ada_and_bob):
     link, _ = records.access.class_links(ada_and_bob)
     for token in ("laptop", "phone"):
         assert sign_in(records, link, token)
-        holder = records.access.session_account(token)
-        assert (holder.name, holder.class_name) == ("Ada", "Stats")
+        account = records.access.session_account(token)
+        assert (account.name, account.class_name) == ("Ada", "Stats")
 
 
-def test_links_and_sign_ins_are_stored_only_as_digests(records, ada_and_bob):
+def test_links_and_sessions_are_stored_only_as_digests(records, ada_and_bob):
     link, _ = records.access.class_links(ada_and_bob)
     sign_in(records, link, "the-cookie")
     stored = dump(records)
@@ -46,17 +46,17 @@ def test_links_and_sign_ins_are_stored_only_as_digests(records, ada_and_bob):
     assert records.access.link_account(records.access.digest(link)) is None
 
 
-def test_revoking_ends_one_learners_links_and_sign_ins(records, ada_and_bob):
+def test_revoking_ends_one_learners_links_and_sessions(records, ada_and_bob):
     ada, _ = ada_and_bob
     link, bobs = records.access.class_links(ada_and_bob)
     device = records.access.device_link(ada, keep="")
     for token, used in {"laptop": link, "phone": device, "bob": bobs}.items():
         sign_in(records, used, token)
-    holder = records.access.link_account(link)
+    account = records.access.link_account(link)
     records.access.revoke(ada)
     assert [records.access.link_account(each) for each in (link, device)] == [None, None]
     assert [records.access.session_account(each) for each in ("laptop", "phone")] == [None, None]
-    assert not records.access.sign_in(holder, link, "too late")
+    assert not records.access.sign_in(account, link, "too late")
     assert records.access.session_account("bob").name == "Bob"
 
 
@@ -72,11 +72,11 @@ def test_a_new_device_link_signs_out_the_other_devices_of_the_old_one(records):
 
 def test_an_instructors_link_works_once(records):
     link = records.access.instructor_link()
-    holder = records.access.link_account(link)
-    assert [records.access.sign_in(holder, link, token) for token in "ab"] == [True, False]
+    account = records.access.link_account(link)
+    assert [records.access.sign_in(account, link, token) for token in "ab"] == [True, False]
 
 
-def test_an_instructors_link_and_sign_in_expire(records, monkeypatch):
+def test_an_instructors_link_and_session_expire(records, monkeypatch):
     now, unused = time.time(), records.access.instructor_link()
     sign_in(records, records.access.instructor_link(), "laptop")
     monkeypatch.setattr(time, "time", lambda: now + 2 * DAY)
@@ -125,7 +125,7 @@ def test_erasing_a_person_leaves_no_row_of_theirs(records, ada_and_bob):
         records.save(learner, "demo", "q", draft=draft("x"), attempt=Attempt("2", True))
     records.classes.remove(records.classes.person(ada))
     assert ada not in dump(records)
-    assert dump(records).count(bob) == 6
+    assert dump(records).count(bob) == 7
 
 
 def test_erasing_a_class_leaves_other_learners_alone(records, ada_and_bob):

@@ -16,7 +16,7 @@ from app.db.database import FILE_NAME
 from app.db.models import DAY, RecordsError
 from app.db.store import Records
 from app.settings import Settings
-from tests.db.formats.make import ANONYMOUS_COOKIE, SIGN_IN, fill
+from tests.db.formats.make import ANONYMOUS_COOKIE, SESSION, fill
 
 LONG = "é" * 50_000
 """A tenth of a megabyte."""
@@ -64,7 +64,7 @@ def test_visitors_fill_their_space_and_a_class_does_not_notice(records):
     assert all(records.learners.has_work(learner) for learner in stored)
     assert not records.learners.has_work(visitor(records, 9))
 
-    before, zoe = counts(records), records.access.session_account(SIGN_IN).id
+    before, zoe = counts(records), records.access.session_account(SESSION).id
     for _ in range(12):
         answer(records, zoe)
     records.ping()
@@ -75,7 +75,7 @@ def test_erasing_or_joining_a_class_gives_the_space_back(records):
     fill(records)
     first, second, *_ = fill_up(records)
     records.learners.erase(first)
-    records.learners.merge(second, records.access.session_account(SIGN_IN).id)
+    records.learners.merge(second, records.access.session_account(SESSION).id)
     assert not {first, second} & counts(records).keys()
     for name in "ab":
         answer(records, visitor(records, name))
@@ -91,13 +91,13 @@ def test_one_visitor_cannot_take_all_the_space(settings, monkeypatch):
         answer(records, visitor(records, "other"))
 
 
-def test_links_and_sign_ins_count_too(records, monkeypatch):
+def test_links_and_sessions_count_too(records, monkeypatch):
     monkeypatch.setattr(quota, "MEGABYTES_EACH", 0.002)
     link = records.access.device_link(visitor(records, "a"), keep="")
-    holder = records.access.link_account(link)
+    account = records.access.link_account(link)
     with pytest.raises(RecordsError, match="that a visitor may"):  # noqa: PT012
         for number in range(20):
-            records.access.sign_in(holder, link, str(number))
+            records.access.sign_in(account, link, str(number))
 
 
 def test_only_long_idle_visitors_are_erased_and_only_to_make_room(records, monkeypatch):
@@ -143,7 +143,7 @@ def test_visitors_leave_the_last_of_a_disk_to_classes(tmp_path, monkeypatch):
         nearly_full = shutil.disk_usage(tmp_path)._replace(total=10**10, free=10**8)
         monkeypatch.setattr(shutil, "disk_usage", lambda _: nearly_full)
         assert fill_up(records) == []
-        answer(records, records.access.session_account(SIGN_IN).id)
+        answer(records, records.access.session_account(SESSION).id)
 
 
 def test_visitors_in_older_records_are_counted_and_kept(tmp_path):
@@ -157,9 +157,8 @@ def test_visitors_in_older_records_are_counted_and_kept(tmp_path):
 def test_a_first_count_agrees_with_the_running_one(records, settings):
     fill(records)
     running = counts(records)
-    with records._database.writing() as session:
-        session.run(schema.visitors.delete())
-    with records._database.engine.connect() as connection:
+    with records._database.transaction() as connection:
+        connection.execute(schema.visitors.delete())
         connection.execute(schema.server.update().values(visitor_bytes=None))
     Records(settings).close()
     assert counts(records) == running != {}

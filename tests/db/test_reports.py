@@ -5,10 +5,9 @@ from unittest.mock import patch
 import pytest
 
 from app.blocks.base import Attempt
+from app.classes.regrading import RegradeChange, RegradePreview, RegradeScope
 from app.classes.roster import Details
 from app.db import regrades
-from app.db.models import Scope
-from app.db.regrades import Change, Preview
 
 
 @pytest.fixture
@@ -74,48 +73,48 @@ def test_states_are_counted_by_learner(records, class_id):
 
 def test_a_preview_names_the_changes_and_makes_none(records, class_id):
     ada, bob, cy, _ = ids(records, class_id)
-    scope = Scope(class_id, "demo", "q", "v2")
-    assert records.regrades.preview(scope) == Preview(8, 8, 0, [])
+    scope = RegradeScope(class_id, "demo", "q", "v2")
+    assert records.regrades.preview(scope) == RegradePreview(8, 8, 0, [])
     records.regrades.advance(scope, graded_by("3"))
     preview = records.regrades.preview(scope)
-    assert (preview.waiting, preview.meaningless) == (0, 1)
+    assert (preview.waiting, preview.ungradable) == (0, 1)
     assert set(preview.changes) == {
-        Change(ada, now_right=1, now_wrong=1, earned_before=240, earned_after=180),
-        Change(bob, now_right=0, now_wrong=1, earned_before=60, earned_after=None),
-        Change(cy, now_right=1, now_wrong=0, earned_before=None, earned_after=60),
+        RegradeChange(ada, now_right=1, now_wrong=1, earned_before=240, earned_after=180),
+        RegradeChange(bob, now_right=0, now_wrong=1, earned_before=60, earned_after=None),
+        RegradeChange(cy, now_right=1, now_wrong=0, earned_before=None, earned_after=60),
     }
     assert scores(records, class_id) == [1, 1, 0]
 
 
 def test_a_regrade_changes_verdicts_and_keeps_what_was_given(records, class_id):
-    cy, scope = ids(records, class_id)[2], Scope(class_id, "demo", "q", "v2")
+    cy, scope = ids(records, class_id)[2], RegradeScope(class_id, "demo", "q", "v2")
     before = records.learners.history(cy)["demo"].items["q"].attempts
     records.regrades.advance(scope, graded_by("3"))
     records.regrades.apply(scope)
     after = records.learners.history(cy)["demo"].items["q"].attempts
     assert scores(records, class_id) == [1, 0, 1]
     assert after == [replace(before[0], attempt=Attempt("3", True, "", {"key": "3"})), before[1]]
-    assert records.regrades.preview(scope) == Preview(1, 0, 1, [])
+    assert records.regrades.preview(scope) == RegradePreview(1, 0, 1, [])
     assert not records.progress("anon", "demo").passed
 
 
 def test_a_regrade_can_be_undone_by_restoring_the_key(records, class_id):
     for version, key in [("v2", "3"), ("v1", "2")]:
-        scope = Scope(class_id, "demo", "q", version)
+        scope = RegradeScope(class_id, "demo", "q", version)
         records.regrades.advance(scope, graded_by(key))
         records.regrades.apply(scope)
     assert scores(records, class_id) == [1, 1, 0]
 
 
 def test_a_preview_by_an_older_key_is_not_applied(records, class_id):
-    records.regrades.advance(Scope(class_id, "demo", "q", "v2"), graded_by("3"))
-    records.regrades.apply(Scope(class_id, "demo", "q", "v3"))
+    records.regrades.advance(RegradeScope(class_id, "demo", "q", "v2"), graded_by("3"))
+    records.regrades.apply(RegradeScope(class_id, "demo", "q", "v3"))
     assert scores(records, class_id) == [1, 1, 0]
 
 
 def test_a_slow_preview_is_made_in_several_requests(records, class_id, monkeypatch):
     monkeypatch.setattr(regrades, "BATCH_SECONDS", -1)
-    scope, waiting = Scope(class_id, "demo", "q", "v2"), []
+    scope, waiting = RegradeScope(class_id, "demo", "q", "v2"), []
     for _ in range(3):
         records.regrades.advance(scope, graded_by("3"))
         waiting.append(records.regrades.preview(scope).waiting)
@@ -134,11 +133,11 @@ def test_a_slow_preview_is_made_in_several_requests(records, class_id, monkeypat
     ],
 )
 def test_a_point_has_moved_if_a_cut_off_can_fall_between_its_two_times(before, after, effect):
-    assert Change("ada", 1, 1, before, after).effect == effect
+    assert RegradeChange("ada", 1, 1, before, after).effect == effect
 
 
 def test_a_regrade_is_due_only_while_a_verdict_may_change(records, class_id):
-    scope = Scope(class_id, "demo", "q", "v2")
+    scope = RegradeScope(class_id, "demo", "q", "v2")
     assert records.regrades.versions(class_id, "demo") == [("q", "v1")]
     assert not records.regrades.is_due(scope, lambda old: False)
     assert records.regrades.is_due(scope, lambda old: old.answer == "?")

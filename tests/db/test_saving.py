@@ -136,22 +136,22 @@ def test_nothing_is_saved_for_a_learner_who_could_not_be_looked_up(records):
 
 
 def test_attempts_are_synced_and_drafts_need_not_be(settings, records, monkeypatch):
-    begin, levels = records._database.begin, []
+    levels = []
     question = "SHOW synchronous_commit" if settings.database_url else "PRAGMA synchronous"
 
-    def begin_and_ask(cursor, *subjects, **options):
-        begin(cursor, *subjects, **options)
-        levels.append(cursor.execute(question).fetchone()[0])
+    def ask(connection, ids):
+        levels.append(connection.exec_driver_sql(question).scalar_one())
 
-    monkeypatch.setattr(records._database, "begin", begin_and_ask)
-    type_in(records, "x", "a.1")
-    records.save("ada", "demo", "q", attempt=RIGHT)
-    assert levels == (["off", "on"] if settings.database_url else [1, 2])
+    monkeypatch.setattr(records._database, "before_commit", ask)
+    for _ in range(2):
+        type_in(records, "x", "a.1")
+        records.save("ada", "demo", "q", attempt=RIGHT)
+    assert levels == 2 * (["off", "on"] if settings.database_url else [1, 2])
 
 
 def test_a_server_that_stalls_in_a_transaction_locks_nobody_out(postgres, monkeypatch):
     monkeypatch.setattr(database, "WAIT_SECONDS", 1)
     with closing(Records(Settings(database_url=postgres.new_database()))) as records:
-        with pytest.raises(RecordsError), records._database.writing("ada"):
+        with pytest.raises(RecordsError), records._database.transaction("ada"):
             records.save("ada", "demo", "q", attempt=RIGHT)
         assert records.progress("ada", "demo").passed == {"q"}

@@ -6,7 +6,7 @@ from math import inf
 from flask import abort, request
 from flask.typing import ResponseReturnValue
 
-from app.db.models import Standing
+from app.classes.scoring import Standing
 from app.loader.changes import graded_items
 from app.web.exports import spreadsheet
 from app.web.services import services

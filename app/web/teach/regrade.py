@@ -7,7 +7,7 @@ from flask import abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.blocks.base import Attempt, Graded
-from app.db.models import Scope
+from app.classes.regrading import RegradeScope
 from app.loader.lesson import Lesson
 from app.sandbox import SandboxError
 from app.web.services import services
@@ -30,7 +30,7 @@ def regrades_due(class_id: str, lesson: Lesson) -> list[str]:
         for item, block in lesson.graded.items()
         if item in outdated
         and regrades.is_due(
-            Scope(class_id, lesson.id, item, block.version), partial(_may_change, block)
+            RegradeScope(class_id, lesson.id, item, block.version), partial(_may_change, block)
         )
     ]
 
@@ -47,7 +47,7 @@ def _may_change(block: Graded, attempt: Attempt) -> bool:
 def regrade_page(class_id: str, lesson_id: str, item: str, error: str = "") -> str:
     group, lesson, records = find_class(class_id), find_lesson(lesson_id), services().records
     block = lesson.graded.get(item) or abort(404, "That question is no longer in the lesson.")
-    preview = records.regrades.preview(Scope(class_id, lesson_id, item, block.version))
+    preview = records.regrades.preview(RegradeScope(class_id, lesson_id, item, block.version))
     changed = {change.learner: change for change in preview.changes}
     people = records.classes.people(class_id, with_dropped=True)
     changes = [(person, changed[person.id]) for person in people if person.id in changed]
@@ -67,7 +67,7 @@ def regrade_page(class_id: str, lesson_id: str, item: str, error: str = "") -> s
 def regrade(class_id: str, lesson_id: str, item: str) -> ResponseReturnValue:
     lesson, regrades = find_lesson(lesson_id), services().records.regrades
     block = lesson.graded.get(item) or abort(404, "That question is no longer in the lesson.")
-    scope = Scope(find_class(class_id).id, lesson_id, item, block.version)
+    scope = RegradeScope(find_class(class_id).id, lesson_id, item, block.version)
     if request.form.get("action") == "apply":
         if request.form.get("version") != block.version or regrades.preview(scope).waiting:
             error = "The lesson has changed since that preview, so nothing was applied."

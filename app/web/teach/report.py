@@ -7,9 +7,9 @@ from flask import render_template
 
 from app.charts.bars import Bar, bar_chart
 from app.charts.chart import Chart
+from app.classes import summary
 from app.expressions.display import format_percent
 from app.web.services import services
-from app.web.teach import summary
 from app.web.teach.area import blueprint, find_class, find_lesson
 from app.web.teach.regrade import regrades_due
 from app.web.teach.removals import unaccepted

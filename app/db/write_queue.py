@@ -15,17 +15,17 @@ BUSY = "The server's records are locked or busy, so this was not saved. Try agai
 
 
 class WriteQueue:
-    """Lets `places` threads write at once. Any number may wait, as long as the queue moves."""
+    """Lets `size` threads write at once. Any number may wait, as long as the queue moves."""
 
-    def __init__(self, places: int) -> None:
-        self._free = places
+    def __init__(self, size: int) -> None:
+        self._free = size
         self._present = 0
         self._moved_at = 0.0
         self._changed = threading.Condition(threading.Lock())
 
     @contextmanager
     def turn(self, seconds: float) -> Iterator[float]:
-        """Gives how many of the seconds are left, or raises `RecordsError`."""
+        """Wait for a turn and yield the seconds that are left, or raise `RecordsError`."""
         deadline = time.monotonic() + seconds
         self._enter(deadline)
         try:
@@ -37,7 +37,7 @@ class WriteQueue:
                 self._changed.notify()
 
     def note_progress(self) -> None:
-        """Say that the database has let a writer in."""
+        """Record that a writer has got the database's lock, so the queue is not stuck."""
         self._moved_at = time.monotonic()
 
     def _enter(self, deadline: float) -> None:

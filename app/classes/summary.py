@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from app.blocks.base import Graded, Json
-from app.db.models import Standing
+from app.classes.scoring import Standing
 from app.loader.lesson import Lesson, Section
 
 COMMONEST = 5
@@ -17,7 +17,7 @@ class Overview:
     started: int
     finished: int
     mean_score: float
-    """Among those who have started."""
+    """The mean among those who have started."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Reach:
     section: Section
     seen: int
     stopped: int
-    """Have not finished, and were last here."""
+    """How many have not finished the lesson and were last in this section."""
 
 
 @dataclass(frozen=True)
@@ -40,21 +40,15 @@ class Results:
     help: list[tuple[str, int]]
 
 
-def is_finished(lesson: Lesson, standing: Standing) -> bool:
-    """Every answer right and every section seen."""
-    all_right = standing.score(lesson.graded) == len(lesson.graded)
-    return all_right and all(section.id in standing.seen for section in lesson.sections)
-
-
 def overview(lesson: Lesson, standings: Collection[Standing]) -> Overview:
     total = sum(standing.score(lesson.graded) for standing in standings)
-    finished = sum(is_finished(lesson, standing) for standing in standings)
+    finished = sum(standing.has_finished(lesson) for standing in standings)
     return Overview(len(standings), finished, total / (len(standings) or 1))
 
 
 def reach(lesson: Lesson, standings: Collection[Standing]) -> list[Reach]:
     seen = Counter(section for standing in standings for section in standing.seen)
-    stopped = Counter(each.position for each in standings if not is_finished(lesson, each))
+    stopped = Counter(each.position for each in standings if not each.has_finished(lesson))
     return [Reach(section, seen[section.id], stopped[section.id]) for section in lesson.sections]
 
 
