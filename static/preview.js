@@ -9,27 +9,23 @@
     replaced: "It was restarted, so this page no longer follows your saves. Open the new address that it printed.",
   };
 
-  const ask = async () => {
-    try {
-      const response = await fetch("/_preview/version", { signal: AbortSignal.timeout(10_000) });
-      if (!response.ok) return response.status === 403 ? "replaced" : "stopped";
-      return (await response.text()) === panel.dataset.version ? "following" : "changed";
-    } catch {
-      return "stopped";
-    }
+  const currentState = async () => {
+    const reply = await eighty.request("/_preview/version", { timeout: 10_000 });
+    if (reply.error) return reply.status === 403 ? "replaced" : "stopped";
+    return reply.text === panel.dataset.version ? "following" : "changed";
   };
 
-  const look = async () => {
-    const state = await ask();
+  const poll = async () => {
+    const state = await currentState();
     if (state === "changed") return location.reload();
     if (state !== panel.dataset.state) {
       panel.dataset.state = state;
       status.textContent = WORDS[state];
       form.querySelector("button").hidden = state !== "following";
     }
-    setTimeout(look, state === "following" ? 120 : 1000);
+    setTimeout(poll, state === "following" ? 120 : 1000);
   };
-  look();
+  poll();
   // The section may have changed since this page was loaded.
   form.onsubmit = () => void (form.elements.back.value = location.pathname);
 }

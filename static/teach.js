@@ -1,4 +1,4 @@
-// The instructor's pages and a learner's own. They all work without this script.
+// Conveniences for the instructor's pages and the account pages, which all work without them.
 {
   const find = (selector) => document.querySelector(selector);
   const each = (selector, act) => document.querySelectorAll(selector).forEach(act);
@@ -6,7 +6,7 @@
   each("[data-zone]", (zone) => {
     const form = zone.closest("form");
     zone.textContent = `(${Intl.DateTimeFormat().resolvedOptions().timeZone})`;
-    // The offset on the day of the cut-off, which the clocks may since have changed.
+    // Use the offset on the day of the cut-off, because daylight saving may have changed it since.
     form.addEventListener("submit", () => {
       form.offset.value = -new Date(form.until.value).getTimezoneOffset() || 0;
     });
@@ -42,7 +42,8 @@
     });
   });
 
-  // A download leaves the page as it was. Whichever group is chosen, it holds all who had no link.
+  // A download does not reload the page, so update it here. Every choice of group includes all
+  // who had no link.
   each("[data-makes-links]", (form) =>
     form.addEventListener("formdata", () => {
       each("[data-once-linked]", (cell) => (cell.textContent = cell.dataset.onceLinked));
@@ -52,19 +53,20 @@
 
   each("[data-continues]", (form) => form.requestSubmit());
 
-  each("[data-forgets]", () => document.dispatchEvent(new Event("eighty:left")));
+  each("[data-forgets]", () => eighty.emit("eighty:left"));
 
   const join = find("#join");
   const readLink = async () => {
     if (!location.hash) return;
     join.link.value = location.hash;
-    history.replaceState(null, "", location.pathname); // Going back must not bring the link back.
-    const body = new URLSearchParams({ link: join.link.value });
-    const who = await (await fetch(`${join.action}who`, { method: "POST", body })).json();
+    // The link must not stay in the history, or be sent in htmx's HX-Current-URL header.
+    history.replaceState(null, "", location.pathname);
+    const { text, error } = await eighty.post(`${join.action}who`, [["link", join.link.value]]);
+    const who = error ? {} : JSON.parse(text);
     const show = (selector, text) => Object.assign(find(selector), { textContent: text, hidden: !text });
     show("#join-title", who.title ?? "Sign in");
     show("#join-class", who.class && `Your work will count in ${who.class}.`);
-    show("#join-error", who.error);
+    show("#join-error", who.error ?? error);
     find("#join-field").hidden = !who.error;
     find("#join-learner").hidden = who.instructor;
     if (who.error) join.link.value = "";

@@ -1,4 +1,4 @@
-// When someone leaves this browser, drop their unsent drafts and clear their other tabs.
+// When someone signs out or is replaced, drop their unsent drafts and clear their other tabs.
 {
   const tabs = new BroadcastChannel("eighty");
   const forget = () => {
@@ -6,7 +6,7 @@
       for (const key of Object.keys(store)) if (key.startsWith("eighty:")) store.removeItem(key);
     }
   };
-  document.addEventListener("eighty:left", () => {
+  eighty.on("eighty:left", () => {
     tabs.postMessage("left");
     forget();
   });

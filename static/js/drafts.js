@@ -1,10 +1,11 @@
-// Drafts save as they are typed. Until the server has one, a copy waits in this browser.
+// Saves drafts as they are typed. Until the server has one, a copy is kept in localStorage.
+// A draft's stamp is `<tab>.<counter>`, and its base is the stamp of the draft that it was typed over.
 {
   const PAUSE_MS = 400;
   const RETRY_MS = 5000;
   const tab = crypto.getRandomValues(new Uint32Array(2)).join("");
   let counter = 0;
-  // By storage key, which names the learner, the block's address and the tab that typed it.
+  // These are indexed by storage key, which names the learner, the block's address and the tab that typed it.
   const unsent = new Map();
   const timers = new Map();
 
@@ -45,7 +46,7 @@
     const slot = formAt(addressIn(key))?.closest("[data-block]").querySelector(".block-notice");
     if (error) {
       if (unsent.get(key) !== draft) return;
-      // Its own page may be out of sight, so the warning goes where it will be seen.
+      // If the learner has left the draft's section, the warning goes in the page's banner.
       eighty.notify(slot ?? (key.endsWith(tab) && document.getElementById("_banner")), error);
       draft.late = true;
       if (status === 0 || status === 429 || status >= 500) sendLater(key, RETRY_MS);
@@ -70,18 +71,17 @@
     sendLater(key, PAUSE_MS);
   });
 
-  // An action carries the draft with it.
-  eighty.on("htmx:config:request", ({ detail: { ctx } }) => {
-    const { sourceElement: form, request } = ctx;
-    if (!form.matches("form[data-draft]")) return;
-    request.body.set("stamp", `${tab}.${++counter}`);
-    ctx.draft = unsent.get(ownKey(form));
+  // A block's form holds its draft, so sending the form saves the draft too.
+  eighty.on("eighty:sending", async ({ detail: { form, fields, finished } }) => {
+    if (!form.matches("[data-draft]")) return;
+    fields.set("stamp", `${tab}.${++counter}`);
+    const key = ownKey(form);
+    const draft = unsent.get(key);
+    if (!draft) return;
     // Typing may have come back to what the page first showed, and that must be saved too.
-    if (ctx.draft) request.body.delete("original");
-  });
-  eighty.on("htmx:after:request", ({ detail: { ctx } }) => {
-    const kept = ctx.response.raw.ok && !ctx.response.headers.has("Draft-Unsaved");
-    if (kept && ctx.draft) forget(ownKey(ctx.sourceElement), ctx.draft);
+    fields.delete("original");
+    const { error, headers } = await finished;
+    if (!error && !headers.has("Draft-Unsaved")) forget(key, draft);
   });
 
   const flush = () => [...unsent.keys()].forEach(send);
@@ -103,8 +103,8 @@
     form.dispatchEvent(new CustomEvent("eighty:filled", { bubbles: true, detail: values }));
   };
 
-  // Show what has not reached the server, if it carries on from the draft in the form. This listens
-  // first, before an editor reads its field.
+  // Shows an unsent draft if it continues the one in the form. This listens in the capture phase,
+  // so that it runs before an editor reads its field.
   const restore = ({ target }) => {
     if (target.matches("[data-block]")) return;
     for (const form of target.querySelectorAll("form[data-draft]")) {
@@ -124,7 +124,7 @@
   };
   eighty.on("eighty:shown", restore, true);
 
-  // Send what this learner's other tabs, open or closed, have not been able to.
+  // Send the drafts that this learner's other tabs, open or closed, could not send.
   for (const key of stored(Object.keys) ?? []) {
     const [site, owner] = key.split(":");
     const draft = site === "eighty" && eighty.owners.includes(owner) && stored((s) => JSON.parse(s.getItem(key)));

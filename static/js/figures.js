@@ -1,5 +1,10 @@
-// A figure's table stays open while its controls move.
-eighty.on("htmx:before:swap", ({ detail: { ctx, tasks } }) => {
-  if (!ctx.block?.querySelector(".figure-numbers[open]")) return;
-  tasks[0].fragment.querySelector(".figure-numbers")?.setAttribute("open", "");
-});
+// A figure's table of numbers stays open while its controls move.
+{
+  const wasOpen = new WeakSet();
+  eighty.on("eighty:replying", ({ detail: { block } }) => {
+    if (block.querySelector(".figure-numbers[open]")) wasOpen.add(block);
+  });
+  eighty.on("eighty:shown", ({ target }) => {
+    if (wasOpen.delete(target)) target.querySelector(".figure-numbers")?.setAttribute("open", "");
+  });
+}

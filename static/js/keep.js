@@ -1,5 +1,5 @@
-// The server keeps nothing of a figure's controls or of an audit. So that turning the page loses
-// neither, a block of that kind is put back as it was left, for as long as the page is open.
+// The server stores nothing for some blocks, such as figures. When the learner comes back to such a
+// block, it is put back as they left it, for as long as the page is open.
 {
   const kept = new Map();
   const keep = ({ target }) => {

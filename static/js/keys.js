@@ -1,4 +1,4 @@
-// Keyboard shortcuts. A key that means something where the focus is stays there.
+// Keyboard shortcuts. They do not apply while the focus is in a control that uses the key itself.
 {
   const OWNS_KEYS = "input, textarea, select, [contenteditable], .cm-editor, [data-items], [role=slider], [role=menu]";
   const SETTING = "eighty-letters";
@@ -28,7 +28,7 @@
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (by && !event.shiftKey && !document.querySelector(":popover-open") && !scrollsSideways(event.target)) {
       event.preventDefault();
-      document.dispatchEvent(new CustomEvent("eighty:turn", { detail: by }));
+      eighty.emit("eighty:turn", by);
     } else if (letters.checked) {
       LETTERS[event.key?.toLowerCase()]?.();
     }

@@ -11,13 +11,14 @@ eighty.on("DOMContentLoaded", () => {
   const scrolledTo = new Map();
   let wanted = current();
   let moves = 0;
+  // Once the learner has used the section, it is not replaced under their hands.
   let touched = false;
 
   // The last section sums up all the others, so it waits for every write.
   const fetchSection = (path) =>
-    eighty.written(path === paths().at(-1) ? "" : path).then(() => eighty.request(path));
+    eighty.afterWrites(path === paths().at(-1) ? "" : path).then(() => eighty.request(path));
 
-  // Only the section on show and its neighbours are kept, and only until they are written to.
+  // Only the current section and its neighbours are cached, and only until work in them is saved.
   function fetchAhead() {
     const all = paths();
     const place = all.indexOf(current());
@@ -31,7 +32,7 @@ eighty.on("DOMContentLoaded", () => {
   }
 
   async function swapSection(text) {
-    await htmx.swap({ text, target: section(), swap: "outerHTML settle:0", sourceElement: banner });
+    await htmx.swap({ text, target: section(), select: "#_section", swap: "outerHTML settle:0", sourceElement: banner });
     const { title, number, total } = section().dataset;
     document.title = title;
     document.getElementById("_counter").textContent = `${number} / ${total}`;
@@ -40,34 +41,34 @@ eighty.on("DOMContentLoaded", () => {
     eighty.shown(section());
   }
 
-  // The reply holds the outline, and the section too if another device has changed it meanwhile.
+  // Saves the learner's place. The reply holds the outline, and also the section if the copy that
+  // is shown has gone stale, as it does after work on another device.
   async function markPlace() {
     const shown = section();
     touched = false;
-    const marking = eighty.post(current(), { shown: shown.dataset.state });
+    const marking = eighty.post(current(), [["shown", shown.dataset.state]]);
     fetchAhead();
     const { text, error } = await marking;
     if (shown !== section()) return;
     eighty.notify(banner, error);
     if (error) return;
-    const [outline, fresh] = text.split(/(?=<article id="_section")/);
     const target = document.getElementById("_outline");
-    await htmx.swap({ text: outline, target, swap: "outerMorph", sourceElement: banner });
-    if (fresh) refetch();
-    if (fresh && !touched) {
-      const focused = shown.contains(document.activeElement);
-      await swapSection(fresh);
-      if (focused) section().querySelector("h1").focus({ preventScroll: true });
-    }
+    await htmx.swap({ text, target, select: "#_outline", swap: "outerMorph", sourceElement: banner });
+    if (!eighty.parse(text).getElementById("_section")) return;
+    refetch();
+    if (touched) return;
+    const focused = shown.contains(document.activeElement);
+    await swapSection(text);
+    if (focused) section().querySelector("h1").focus({ preventScroll: true });
   }
 
   async function go(path, hash = "", push = true) {
     const move = ++moves;
     wanted = path;
     if (push) scrolledTo.set(current(), scrollY);
-    document.dispatchEvent(new Event("eighty:leaving"));
+    eighty.emit("eighty:leaving");
     document.body.classList.add("moving");
-    const arrived = eighty.watch(banner);
+    const arrived = eighty.warnIfSlow(banner);
     let reply = await ahead.get(path);
     if (move === moves && (!reply || reply.error)) {
       ahead.set(path, fetchSection(path));
@@ -124,13 +125,15 @@ eighty.on("DOMContentLoaded", () => {
   eighty.on("visibilitychange", refetch);
   eighty.on("eighty:writing", ({ detail: path }) => ahead.delete(path));
   eighty.on("eighty:written", () => otherTabs.postMessage(""));
-  eighty.on("htmx:after:request", ({ detail: { ctx } }) => {
+  eighty.on("eighty:sending", async ({ detail: { form, finished } }) => {
+    if (!form.matches("[data-graded]") || (await finished).status === 0) return;
+    // The summary in the last section shows every verdict.
     const last = paths().at(-1);
-    if (ctx.sourceElement.matches("[data-graded]") && ahead.has(last)) ahead.set(last, fetchSection(last));
+    if (ahead.has(last)) ahead.set(last, fetchSection(last));
   });
   for (const type of ["input", "submit", "eighty:stepped"]) eighty.on(type, () => (touched = true), true);
 
   markPlace();
-  // A page opened on a block's own address shows what that address asks for.
+  // An address with `block=` asks for one view of that block, which a fresh copy would not show.
   touched ||= location.search.includes("block=");
 });

@@ -1,4 +1,4 @@
-// Reveals and stage views. Every step is in the page already, so stepping needs no request.
+// Steps through reveals and stages. Every step is in the page already, so stepping needs no request.
 {
   const chosen = new WeakMap();
 
@@ -32,14 +32,14 @@
     eighty.announce(`${count.textContent}. ${step.innerText}`);
     stepper.dispatchEvent(new Event("eighty:stepped", { bubbles: true }));
     if ("remember" in stepper.dataset) {
-      // One after another, so that the last step taken is the one remembered.
+      // The posts go one after another, so that the last step taken is the one that is saved.
       const url = button.form.getAttribute("hx-post");
-      const before = eighty.written(new URL(url, location).pathname);
-      eighty.writing(url, before.then(() => eighty.post(url, { step: stepper.dataset.at, quiet: 1 })));
+      const save = () => eighty.post(url, Object.entries({ step: stepper.dataset.at, quiet: 1 }));
+      eighty.trackWrite(url, eighty.afterWrites(new URL(url, location).pathname).then(save));
     }
   });
 
-  // Typing keeps the place in a pipeline. A new trace of one's own code starts afresh.
+  // A pipeline stays at its step when its inputs change. A new trace of the learner's code does not.
   eighty.on("eighty:shown", ({ target }) => {
     for (const stepper of target.querySelectorAll("[data-stepper]:not(.by-script)")) {
       if (chosen.has(stepper)) show(stepper, chosen.get(stepper));

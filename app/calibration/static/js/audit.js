@@ -1,6 +1,7 @@
-// The audit's data stays in its input, and is sent again for each step, with a progress bar.
+// The server keeps none of an audit's data, so it stays in its input and is sent for each step.
 {
   const HEAD_BYTES = 500000;
+  const LARGE_BYTES = 1000000;
   const CHANGED = "The file has changed or moved since you chose it. Choose the file again.";
   const auditForm = (element) => element.closest?.(".block-audit form");
 
@@ -13,61 +14,61 @@
     return end ? bytes.subarray(0, end % 2 && !bytes[end] ? end + 1 : end) : bytes;
   };
 
-  // Null if the file was edited after it was chosen. Chromium then refuses to read it, and
+  // Gives null if the file was edited after it was chosen. Chromium then refuses to read it, and
   // Firefox would send the new content under the old length.
-  const unchanged = (file) =>
+  const readUnchanged = (file) =>
     file.arrayBuffer().then(
       (buffer) => (buffer.byteLength === file.size ? new Uint8Array(buffer) : null),
       () => null,
     );
 
-  // As fetch, which cannot report on an upload.
-  const upload = (url, { body, headers }, status) =>
-    new Promise((resolve, reject) => {
-      const [bar, words] = status.children;
-      const request = new XMLHttpRequest();
-      request.open("POST", url);
-      for (const header of Object.entries(headers)) request.setRequestHeader(...header);
-      request.upload.onprogress = ({ loaded, total }) => {
-        status.hidden = total < HEAD_BYTES * 2;
-        bar.value = loaded / total;
-        words.textContent = loaded < total ? `Sending: ${Math.floor(100 * bar.value)}%` : "Computing…";
-        if (loaded === total) bar.removeAttribute("value");
-      };
-      request.onloadend = () => (status.hidden = true);
-      request.onerror = reject;
-      request.onload = () => {
-        const type = { "Content-Type": request.getResponseHeader("Content-Type") };
-        resolve(new Response(request.responseText, { status: request.status, headers: type }));
-      };
-      request.send(body);
-    });
-
-  eighty.on("htmx:config:request", (event) => {
-    const { ctx } = event.detail;
-    const form = auditForm(ctx.sourceElement);
-    if (!form) return;
+  // Reading a file takes time, so a submit is stopped before htmx sees it, and repeated with the
+  // data ready.
+  let ready = null;
+  const readThenSubmit = async (event) => {
+    const form = auditForm(event.target);
+    if (!form || ready) return;
+    event.preventDefault();
+    event.stopPropagation();
     const { file, pasted } = form.elements;
+    const slot = form.parentElement.querySelector(".block-notice");
+    const refuse = (reason) => {
+      eighty.notify(slot, reason);
+      slot.scrollIntoView({ block: "nearest" });
+    };
     const data = file.files[0] ?? new Blob([pasted.value]);
     if (data.size > file.dataset.limit) {
-      event.preventDefault();
       for (const part of form.querySelectorAll(".audit-step")) part.remove();
-      return eighty.notify(form.parentElement.querySelector(".block-notice"), file.dataset.refusal);
+      return refuse(file.dataset.refusal);
     }
-    // Sending a large file may take any time.
-    ctx.request.timeout = 0;
-    ctx.fetch = async (url, request) => {
-      const bytes = await unchanged(data);
-      if (!bytes) {
-        file.value = ""; // Otherwise choosing the same file again would raise no event.
-        return new Response(CHANGED, { status: 400, headers: { "Content-Type": "text/plain" } });
-      }
-      const { body } = request;
-      body.delete("pasted");
-      body.set("file", new Blob([body.get("action") === "read" ? head(bytes) : bytes]), "data");
-      body.set("kept", "1");
-      return upload(url, request, form.querySelector(".upload"));
-    };
+    const bytes = await readUnchanged(data);
+    if (!bytes) {
+      file.value = ""; // Otherwise choosing the same file again would raise no event.
+      return refuse(CHANGED);
+    }
+    // A reply may have removed the pressed button meanwhile.
+    if (event.submitter && !form.contains(event.submitter)) return;
+    ready = bytes;
+    form.requestSubmit(event.submitter);
+    ready = null;
+  };
+  eighty.on("submit", readThenSubmit, true);
+
+  const latestAction = new WeakMap();
+  eighty.on("eighty:sending", async ({ detail: action }) => {
+    const { form, name, fields } = action;
+    if (!auditForm(form)) return;
+    const data = new Blob([name === "read" ? head(ready) : ready]);
+    fields.delete("pasted");
+    fields.set("file", data, "data");
+    fields.set("kept", "1");
+
+    // htmx sends with fetch, which does not report progress, so the bar shows no percentage.
+    const status = form.querySelector(".upload");
+    status.hidden = data.size < LARGE_BYTES;
+    latestAction.set(form, action);
+    await action.finished;
+    if (latestAction.get(form) === action) status.hidden = true;
   });
 
   eighty.on("input", ({ target }) => {
