@@ -1,25 +1,19 @@
 """What the browser tests share."""
 
+from pathlib import Path
+
 from playwright.sync_api import expect
 
-LESSON = "/lessons/calibration/"
-SECTIONS = [
-    "history", "four-sensors", "workshop", "repeated-predictions", "one-group", "brier-score",
-    "corrections", "noisy-bins", "same-decisions", "questions", "challenge-report",
-    "challenge-bins",
-]  # fmt: skip
-TRUE_CLAIMS = ["A model can be calibrated", "Two models can make", "A calibrated model can draw"]
-# On one line each, so that an editor's indenting cannot change them as they are typed.
-SOLUTIONS = {
-    "challenge-report": (
-        "calibration_report = lambda p, y: [[p.mean(), y.mean()], ((p - y) ** 2).mean()]"
-    ),
-    "challenge-bins": (
-        "import numpy as np; count = lambda p, e, w: np.histogram(p, e, weights=w)[0]; "
-        "reliability_table = lambda p, y, e: "
-        "(n := count(p, e, None), count(p, e, p) / n, count(p, e, y) / n)"
-    ),
-}
+from app.loader.load import load_lesson
+
+TEST_LESSONS = Path(__file__).with_name("lessons")
+TOUR = load_lesson(TEST_LESSONS / "tour")
+LESSON = "/lessons/tour/"
+SECTIONS = [section.id for section in TOUR.sections]
+PLANETS = ["Mars", "Venus"]
+# Each is one line, so that an editor's indenting cannot change it as it is typed.
+SOLUTIONS = [TOUR.graded[id].solution.strip() for id in ("mean-error", "double")]
+NARROW = {"width": 320, "height": 640}
 
 
 def button(scope, name):
@@ -30,7 +24,7 @@ def expect_section(page, number):
     """Address, counter, title and content all agree."""
     section = page.locator("#_section")
     expect(section).to_have_attribute("data-section", SECTIONS[number - 1])
-    expect(page.locator("#_counter")).to_have_text(f"{number} / 12")
+    expect(page.locator("#_counter")).to_have_text(f"{number} / {len(SECTIONS)}")
     expect(page.locator("#_outline a[aria-current]")).to_have_attribute(
         "href", SECTIONS[number - 1]
     )
@@ -42,13 +36,29 @@ def expect_verdict(scope, verdict):
     expect(scope.locator("[data-verdict]")).to_have_attribute("data-verdict", verdict)
 
 
-def open_section(page, server, name):
+def assert_fits(page):
+    """The page must not scroll sideways."""
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+
+
+def open_section(page, server, name, lesson="tour"):
     """Open a section, and wait until its place is marked and its neighbours are fetched."""
-    page.goto(server.url + LESSON + name, wait_until="networkidle")
+    page.goto(f"{server.url}/lessons/{lesson}/{name}", wait_until="networkidle")
+
+
+def type_code(page, code):
+    """Replace what is in the editor."""
+    page.locator(".cm-content").click()
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.insert_text(code)
+
+
+def expect_code(page, code):
+    expect(page.locator(".cm-content")).to_have_text(code)
 
 
 def hold(page, matches):
-    """Hold back the requests that match. Returns them, to be let go one by one."""
+    """Hold back the requests that match. Returns a list of them, for the test to release."""
     held = []
     page.route(
         "**/lessons/**",

@@ -5,29 +5,35 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.grading.support import RETURN_REPORT, report, shipped
+from tests.browser.helpers import (
+    LESSON,
+    SOLUTIONS,
+    TOUR,
+    assert_fits,
+    button,
+    expect_code,
+    open_section,
+    type_code,
+)
 from tests.support import assert_accessible
 
-SUM = report(RETURN_REPORT.replace("2).mean", "2).sum"))
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
+STARTER = TOUR.graded["mean-error"].starter
+SUM = "def mean_error(a, b):\n    return ((a - b) ** 2).sum()\n"
+BROADCASTS = """\
+def mean_error(a, b):
+    print(a)
+    e = a[:, None] - b  # 'all'
+    return e[7]
+"""
 
 
 def field(page):
     return page.locator("textarea[name=code]")
 
 
-def write(page, code):
-    page.locator(".cm-content").click()
-    page.keyboard.press("ControlOrMeta+a")
-    page.keyboard.insert_text(code)
-
-
 @pytest.fixture
-def address(site):
-    return f"{site.url}/lessons/calibration/challenge-report"
+def address(tour):
+    return f"{tour.url}{LESSON}first-challenge"
 
 
 @pytest.fixture
@@ -37,17 +43,17 @@ def editing(page, address):
     return page
 
 
-def test_the_editor_loads_only_where_there_is_code(page, site):
+def test_the_editor_loads_only_where_there_is_code(page, tour):
     fetched = []
     page.on("request", lambda request: fetched.append(request.url))
-    page.goto(f"{site.url}/lessons/calibration/corrections", wait_until="networkidle")
+    open_section(page, tour, "pipeline")
     assert not any("codemirror" in url for url in fetched)
     page.keyboard.press("ArrowRight")
-    expect(page).to_have_url(f"{site.url}/lessons/calibration/noisy-bins")
+    expect(page).to_have_url(f"{tour.url}{LESSON}reading")
     page.keyboard.press("ArrowRight")
     expect(page.locator(".cm-content")).to_be_visible()
     button(page, "Run").click()
-    expect(page.locator(".terminal pre")).to_have_text("0.16\n0.01\n")
+    expect(page.locator(".terminal pre")).to_have_text("9\n16\n")
 
 
 @pytest.mark.parametrize("width", [1280, 360])
@@ -74,7 +80,7 @@ def test_code_is_coloured(editing):
 
 
 def test_enter_and_tab_indent_and_escape_then_tab_leaves(editing):
-    write(editing, "def f():")
+    type_code(editing, "def f():")
     for key in ("Enter", "a", "Enter", "Tab", "b"):
         editing.keyboard.press(key)
     expect(field(editing)).to_have_value("def f():\n    a\n        b")
@@ -85,7 +91,7 @@ def test_enter_and_tab_indent_and_escape_then_tab_leaves(editing):
 
 
 def test_arrow_keys_stay_in_the_editor(editing, address):
-    write(editing, "ac")
+    type_code(editing, "ac")
     editing.keyboard.press("ArrowLeft")
     editing.keyboard.press("b")
     expect(field(editing)).to_have_value("abc")
@@ -93,19 +99,19 @@ def test_arrow_keys_stay_in_the_editor(editing, address):
 
 
 def test_ctrl_enter_runs_and_the_caret_and_history_survive(editing):
-    write(editing, SUM)
+    type_code(editing, SUM)
     editing.keyboard.press("ControlOrMeta+Enter")
     expect(editing.locator(".results").get_by_text("Visible cases passed: 0 of 2")).to_be_visible()
     editing.keyboard.type("#")
     expect(field(editing)).to_have_value(SUM + "#")
     for _ in range(2):
         editing.keyboard.press("ControlOrMeta+z")
-    expect(field(editing)).to_have_value(shipped("challenge-report").starter)
+    expect(field(editing)).to_have_value(STARTER)
 
 
 def test_a_late_reply_does_not_undo_typing(editing):
     held = []
-    write(editing, SUM)
+    type_code(editing, SUM)
     editing.route("**/*block=*", lambda route: held.append(route), times=1)
     with editing.expect_request("**/*block=*"):
         editing.keyboard.press("ControlOrMeta+Enter")
@@ -116,25 +122,25 @@ def test_a_late_reply_does_not_undo_typing(editing):
 
 
 def test_a_reset_can_be_undone_after_a_reload(editing):
-    write(editing, "mine = 1")
+    type_code(editing, "mine = 1")
     button(editing, "Reset").click()
     expect(button(editing, "Undo reset")).to_be_visible()
     editing.reload()
     button(editing, "Undo reset").click()
-    expect(editing.locator(".cm-content")).to_have_text("mine = 1")
+    expect_code(editing, "mine = 1")
 
 
 def test_a_reset_that_cannot_keep_the_code_leaves_it_in_the_editor(editing):
     editing.route("**/*?block=*", lambda route: route.abort())
-    write(editing, "mine = 1")
+    type_code(editing, "mine = 1")
     button(editing, "Reset").click()
     expect(editing.locator(".block-notice")).to_contain_text("could not be reached")
     editing.reload()
-    expect(editing.locator(".cm-content")).to_have_text("mine = 1")
+    expect_code(editing, "mine = 1")
 
 
 def test_every_line_of_long_code_is_printed(editing):
-    write(editing, "\n".join(f"line_{i} = {i}" for i in range(200)))
+    type_code(editing, "\n".join(f"line_{i} = {i}" for i in range(200)))
     editing.evaluate("dispatchEvent(new Event('beforeprint'))")
     editing.emulate_media(media="print")
     expect(editing.locator(".cm-editor")).to_be_hidden()
@@ -142,31 +148,31 @@ def test_every_line_of_long_code_is_printed(editing):
 
 
 def test_reset_can_be_undone_by_button_or_by_key(editing):
-    write(editing, "mine = 1")
+    type_code(editing, "mine = 1")
     button(editing, "Reset").click()
-    expect(editing.locator(".cm-content")).to_contain_text("def calibration_report")
+    expect(editing.locator(".cm-content")).to_contain_text("def mean_error")
     button(editing, "Undo reset").click()
-    expect(editing.locator(".cm-content")).to_have_text("mine = 1")
+    expect_code(editing, "mine = 1")
     button(editing, "Reset").click()
-    expect(editing.locator(".cm-content")).to_contain_text("def calibration_report")
+    expect(editing.locator(".cm-content")).to_contain_text("def mean_error")
     editing.locator(".cm-content").press("ControlOrMeta+z")
     expect(field(editing)).to_have_value("mine = 1")
 
 
 def test_a_draft_is_there_after_leaving_at_once_and_after_a_reload(editing):
-    write(editing, "kept = True")
+    type_code(editing, "kept = True")
     editing.keyboard.press("Escape")
     editing.keyboard.press("Tab")
     editing.keyboard.press("ArrowRight")
-    expect(editing.locator(".cm-content")).to_contain_text("reliability_table")
+    expect(editing.locator(".cm-content")).to_contain_text("def double")
     editing.go_back()
-    expect(editing.locator(".cm-content")).to_have_text("kept = True")
+    expect_code(editing, "kept = True")
     editing.reload()
-    expect(editing.locator(".cm-content")).to_have_text("kept = True")
+    expect_code(editing, "kept = True")
 
 
 def test_a_submit_that_cannot_reach_the_server_says_so_and_keeps_the_code(editing):
-    write(editing, SUM)
+    type_code(editing, SUM)
     editing.context.set_offline(True)
     button(editing, "Submit").click()
     expect(editing.locator(".block-notice")).to_contain_text("could not be reached")
@@ -188,7 +194,7 @@ def test_a_hint_takes_the_focus_and_leaves_the_results(editing):
 
 def test_every_state_is_accessible_and_fits_a_small_phone(editing):
     editing.set_viewport_size({"width": 320, "height": 700})
-    write(editing, report("print(p)", "e = p[:, None] - y  # 'all'", "return e[7]"))
+    type_code(editing, BROADCASTS)
     for name, shown in [
         ("Run", "details.case"),
         ("Submit", "[data-verdict=incorrect]"),
@@ -198,11 +204,11 @@ def test_every_state_is_accessible_and_fits_a_small_phone(editing):
         button(editing, name).click()
         expect(editing.locator(shown).first).to_be_visible()
         assert_accessible(editing)
-        assert editing.evaluate("document.documentElement.scrollWidth") <= 320
+        assert_fits(editing)
 
 
 def test_my_operations_can_be_stepped_through(editing):
-    write(editing, SUM)
+    type_code(editing, SUM)
     button(editing, "Follow my operations").click()
     button(editing, "Step through").click()
     button(editing, "Next step").click()
@@ -212,11 +218,11 @@ def test_my_operations_can_be_stepped_through(editing):
 def test_a_challenge_can_be_reset_and_passed_without_javascript(new_page, address):
     page = new_page(java_script_enabled=False)
     page.goto(address)
-    field(page).fill(report(RETURN_REPORT))
+    field(page).fill(SOLUTIONS[0])
     button(page, "Reset").click()
-    expect(field(page)).to_have_value(shipped("challenge-report").starter)
+    expect(field(page)).to_have_value(STARTER)
     button(page, "Undo reset").click()
-    expect(field(page)).to_have_value(report(RETURN_REPORT))
+    expect(field(page)).to_have_value(SOLUTIONS[0])
     button(page, "Submit").click()
     expect(page.locator("[data-verdict=correct]")).to_be_visible()
 
@@ -224,7 +230,7 @@ def test_a_challenge_can_be_reset_and_passed_without_javascript(new_page, addres
 def test_the_notice_that_python_is_preparing_goes_away_by_itself(page, address):
     def as_while_preparing(route):
         ready = route.fetch()
-        status = f'data-preparing="{address}?block=challenge-report&action=status"'
+        status = f'data-preparing="{address}?block=mean-error&action=status"'
         preparing = f'--sandbox" {status}><p class="notice">Preparing</p>'
         route.fulfill(
             response=ready,

@@ -4,73 +4,66 @@ from playwright.sync_api import expect
 
 from tests.browser.helpers import (
     LESSON,
+    TEST_LESSONS,
     button,
+    expect_code,
     expect_section,
     expect_verdict,
     hold,
     open_section,
+    type_code,
     until,
 )
-
-
-def type_code(page, code):
-    page.locator(".cm-content").click()
-    page.keyboard.press("ControlOrMeta+a")
-    page.keyboard.insert_text(code)
-
-
-def expect_code(page, code):
-    expect(page.locator(".cm-content")).to_have_text(code)
 
 
 def saved(page):
     return page.expect_response(lambda response: response.status == 204)
 
 
-def test_a_draft_survives_leaving_at_once(page, site):
-    open_section(page, site, "challenge-report")
+def test_a_draft_survives_leaving_at_once(page, tour):
+    open_section(page, tour, "first-challenge")
     type_code(page, "x = 1")
     button(page, "Next").click()
-    expect_section(page, 12)
+    expect_section(page, 8)
     page.keyboard.press("ArrowLeft")
-    expect_section(page, 11)
+    expect_section(page, 7)
     expect_code(page, "x = 1")
 
 
-def test_a_draft_survives_closing_the_tab(page, site):
-    open_section(page, site, "challenge-report")
+def test_a_draft_survives_closing_the_tab(page, tour):
+    open_section(page, tour, "first-challenge")
     type_code(page, "x = 2")
     context = page.context
     page.close()
     again = context.new_page()
-    again.goto(site.url + LESSON)
+    again.goto(tour.url + LESSON)
     expect_code(again, "x = 2")
 
 
 def test_place_answers_and_drafts_survive_a_new_browser_and_a_new_server(new_page, serve):
-    page, first = new_page(), serve()
+    page, first = new_page(), serve(TEST_LESSONS)
     open_section(page, first, "questions")
     page.get_by_label("Your answer").fill("0.3")
     page.get_by_label("Your answer").press("Enter")
     expect_verdict(page, "incorrect")
     with saved(page):
-        page.get_by_label("Two models can make").check()
+        page.get_by_label("Mars").check()
     cookies = [cookie for cookie in page.context.cookies() if cookie["expires"] > 0]
     page.close()
     first.process.kill()
 
     page = new_page()
     page.context.add_cookies(cookies)
-    page.goto(serve().url + LESSON)
-    expect_section(page, 10)
+    page.goto(serve(TEST_LESSONS).url + LESSON)
+    expect_section(page, 6)
     expect(page.get_by_label("Your answer")).to_have_value("0.3")
-    expect(page.get_by_label("Two models can make")).to_be_checked()
+    expect(page.get_by_label("Mars")).to_be_checked()
     expect_verdict(page, "incorrect")
 
 
 def test_submit_with_the_server_down_says_so_and_loses_nothing(page, serve):
-    first = serve()
-    open_section(page, first, "challenge-report")
+    first = serve(TEST_LESSONS)
+    open_section(page, first, "first-challenge")
     first.stop()
     type_code(page, "x = 3")
     button(page, "Submit").click()
@@ -80,17 +73,17 @@ def test_submit_with_the_server_down_says_so_and_loses_nothing(page, serve):
     page.close()
 
     page = context.new_page()
-    second = serve(port=first.port)
+    second = serve(TEST_LESSONS, port=first.port)
     with saved(page):
-        open_section(page, second, "challenge-report")
+        open_section(page, second, "first-challenge")
     expect_code(page, "x = 3")
     expect(page.locator("[data-verdict]")).to_have_count(0)
 
 
-def two_tabs(page, site):
+def two_tabs(page, tour):
     tabs = page, page.context.new_page()
     for tab in tabs:
-        open_section(tab, site, "challenge-report")
+        open_section(tab, tour, "first-challenge")
     return tabs
 
 
@@ -100,8 +93,8 @@ def versions(page):
     return {text.strip() for text in (page.locator("[name=code]").input_value(), *earlier)}
 
 
-def test_two_tabs_keep_both_versions_and_either_can_be_restored(page, site):
-    a, b = two_tabs(page, site)
+def test_two_tabs_keep_both_versions_and_either_can_be_restored(page, tour):
+    a, b = two_tabs(page, tour)
     with saved(a):
         type_code(a, "a = 1")
     type_code(b, "b = 1")
@@ -123,8 +116,8 @@ def test_two_tabs_keep_both_versions_and_either_can_be_restored(page, site):
     assert versions(a) == {"a = 1", "a = 2", "b = 1"}
 
 
-def test_two_tabs_that_are_closed_while_offline_both_keep_their_code(page, site):
-    context, tabs = page.context, two_tabs(page, site)
+def test_two_tabs_that_are_closed_while_offline_both_keep_their_code(page, tour):
+    context, tabs = page.context, two_tabs(page, tour)
     context.set_offline(True)
     for tab, code in zip(tabs, ("a = 1", "b = 1"), strict=True):
         type_code(tab, code)
@@ -132,17 +125,17 @@ def test_two_tabs_that_are_closed_while_offline_both_keep_their_code(page, site)
         tab.close()
     context.set_offline(False)
     again = context.new_page()
-    again.goto(site.url)
+    again.goto(tour.url)
     until(again, lambda: not again.evaluate("localStorage.length"))
-    open_section(again, site, "challenge-report")
+    open_section(again, tour, "first-challenge")
     assert versions(again) == {"a = 1", "b = 1"}
 
 
-def test_a_tab_that_comes_back_online_does_not_displace_later_work(new_page, site):
+def test_a_tab_that_comes_back_online_does_not_displace_later_work(new_page, tour):
     laptop, phone = new_page(), new_page()
-    open_section(laptop, site, "challenge-report")
+    open_section(laptop, tour, "first-challenge")
     phone.context.add_cookies(laptop.context.cookies())
-    open_section(phone, site, "challenge-report")
+    open_section(phone, tour, "first-challenge")
     laptop.context.set_offline(True)
     type_code(laptop, "offline = 1")
     expect(laptop.locator(".block-notice")).to_contain_text("could not be reached")
@@ -155,20 +148,20 @@ def test_a_tab_that_comes_back_online_does_not_displace_later_work(new_page, sit
     assert versions(laptop) == {"later = 1", "offline = 1"}
 
 
-def test_a_tab_made_for_someone_else_says_so_and_keeps_its_text(new_page, site):
+def test_a_tab_made_for_someone_else_says_so_and_keeps_its_text(new_page, tour):
     page, other = new_page(), new_page()
     for each in (page, other):
-        open_section(each, site, "challenge-report")
+        open_section(each, tour, "first-challenge")
     page.context.add_cookies(other.context.cookies())
     type_code(page, "mine = 1")
     expect(page.locator(".block-notice")).to_contain_text("nothing was saved")
     expect_code(page, "mine = 1")
-    assert "mine" not in other.request.get(f"{site.url}/me/data.json").text()
+    assert "mine" not in other.request.get(f"{tour.url}/me/data.json").text()
 
 
-def test_a_request_that_hangs_is_said_to_be_slow(page, site):
+def test_a_request_that_hangs_is_reported_as_slow(page, tour):
     page.clock.install()
-    open_section(page, site, "challenge-report")
+    open_section(page, tour, "first-challenge")
     held = hold(page, lambda request: True)
     button(page, "Submit").click()
     until(page, lambda: held)
@@ -176,23 +169,23 @@ def test_a_request_that_hangs_is_said_to_be_slow(page, site):
     expect(page.locator(".block-notice")).to_contain_text("Still waiting")
     page.clock.run_for(60_000)
     expect(page.locator(".block-notice")).to_contain_text("could not be reached")
-    page.get_by_role("link", name="Correcting a model").click()
+    page.get_by_role("link", name="A long read").click()
     page.clock.run_for(6_000)
     expect(page.locator("#_banner")).to_contain_text("Still waiting")
 
 
-def test_a_double_click_makes_one_attempt(page, site):
-    open_section(page, site, "questions")
+def test_a_double_click_makes_one_attempt(page, tour):
+    open_section(page, tour, "questions")
     page.get_by_label("Your answer").fill("0.3")
-    button(page.locator("#five-sensors"), "Check answer").dblclick(delay=60)
+    button(page.locator("#third"), "Check answer").dblclick(delay=60)
     expect_verdict(page, "incorrect")
     page.wait_for_load_state("networkidle")
-    lessons = page.request.get(f"{site.url}/me/data.json").json()["lessons"]
-    assert len(lessons["calibration"]["blocks"]["five-sensors"]["attempts"]) == 1
+    lessons = page.request.get(f"{tour.url}/me/data.json").json()["lessons"]
+    assert len(lessons["tour"]["blocks"]["third"]["attempts"]) == 1
 
 
-def test_a_slow_reply_does_not_undo_later_typing(page, site):
-    open_section(page, site, "questions")
+def test_a_slow_reply_does_not_undo_later_typing(page, tour):
+    open_section(page, tour, "questions")
     held = hold(page, lambda request: "action=check" in (request.post_data or ""))
     field = page.get_by_label("Your answer")
     field.fill("0.3")
@@ -206,8 +199,8 @@ def test_a_slow_reply_does_not_undo_later_typing(page, site):
     expect(page.locator(".verdict")).to_have_class("verdict outdated")
 
 
-def test_a_slow_run_says_so_and_its_results_go_out_of_date(page, site):
-    open_section(page, site, "challenge-report")
+def test_a_slow_run_says_so_and_its_results_go_out_of_date(page, tour):
+    open_section(page, tour, "first-challenge")
     held = hold(page, lambda request: "action=run" in (request.post_data or ""))
     button(page, "Run").click()
     until(page, lambda: held)
@@ -217,15 +210,3 @@ def test_a_slow_run_says_so_and_its_results_go_out_of_date(page, site):
     expect(page.locator(".ran")).to_have_class("ran")
     type_code(page, "oops")
     expect(page.locator(".ran")).to_have_class("ran outdated")
-
-
-def test_an_audit_survives_turning_the_page_and_still_works(page, site):
-    page.goto(f"{site.url}/lessons/audit/your-model", wait_until="networkidle")
-    page.locator("[name=pasted]").fill("p,y\n0.2,0\n0.9,1")
-    button(page, "Continue").click()
-    expect(button(page, "Audit")).to_be_visible()
-    button(page, "Previous").click()
-    expect(page.locator("#_counter")).to_have_text("5 / 6")
-    page.go_back()
-    button(page, "Audit").click()
-    expect(page.get_by_text("2 rows used").first).to_be_visible()

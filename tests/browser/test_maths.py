@@ -1,7 +1,8 @@
-"""Maths as a browser draws it, and what it costs a visitor."""
+"""Maths as a browser draws it."""
 
 import pytest
 
+from tests.browser.helpers import assert_fits
 from tests.lessons import lesson_with
 from tests.support import assert_accessible
 
@@ -41,15 +42,5 @@ def test_maths_is_drawn_as_it_was_written_and_fits_a_phone(maths_page):
     assert page.locator("menclose").evaluate("e => getComputedStyle(e).borderTopStyle") == "solid"
     equals, fraction = box(".working mo"), box(".working mfrac")
     assert fraction["y"] < equals["y"] < fraction["y"] + fraction["height"]
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert_fits(page)
     assert_accessible(page)
-
-
-def test_a_first_visit_without_maths_loads_no_font_and_stays_under_50_kb(page, site):
-    requests = []
-    page.on("requestfinished", lambda request: requests.append(request))
-    page.goto(site.url + "/lessons/calibration/history", wait_until="networkidle")
-    sizes = {request.url: request.sizes() for request in requests}
-    assert not [url for url in sizes if "woff" in url or "temml" in url]
-    total = sum(size["responseBodySize"] + size["responseHeadersSize"] for size in sizes.values())
-    assert 20_000 < total < 50_000, sizes

@@ -1,3 +1,5 @@
+"""A pipeline block, whose results follow what is typed."""
+
 import pytest
 from playwright.sync_api import expect
 
@@ -5,9 +7,9 @@ from tests.browser.helpers import button, hold, open_section, until
 
 
 @pytest.fixture
-def field(page, site):
-    open_section(page, site, "workshop")
-    return page.get_by_label("Failure probabilities")
+def field(page, tour):
+    open_section(page, tour, "pipeline")
+    return page.get_by_label("Guesses")
 
 
 def test_typing_keeps_the_focus_and_the_caret(page, field):
@@ -20,14 +22,16 @@ def test_typing_keeps_the_focus_and_the_caret(page, field):
 
 
 def test_a_late_reply_never_replaces_a_newer_one(page, field):
+    page.evaluate("""eighty.on("eighty:sending", ({ detail: { fields, finished } }) => {
+        if (fields.get("in-p") === "0 0 0 0") finished.then((reply) => (window.reply = reply));
+    })""")
     held = hold(page, lambda request: "in-p=0+0" in (request.post_data or ""))
     field.fill("0 0 0 0")
     until(page, lambda: held)
     field.fill("1 1 1 1")
     expect(page.locator("output")).to_have_text("[[1, 0.5], 0.5]")
-    page.evaluate("addEventListener('htmx:finally:request', () => window.landed = true)")
     held[0].continue_()
-    until(page, lambda: page.evaluate("window.landed"))
+    until(page, lambda: page.evaluate("window.reply?.status") == 200)
     expect(page.locator("output")).to_have_text("[[1, 0.5], 0.5]")
     page.reload()
     expect(field).to_have_value("1 1 1 1")
@@ -37,7 +41,7 @@ def test_an_example_replaces_what_was_typed(page, field):
     field.fill("oops")
     expect(page.get_by_text("“oops” is not a number").first).to_be_visible()
     expect(page.locator(".stale .stage")).to_have_count(10)
-    button(page, "Sure and wrong").click()
+    button(page, "Backwards").click()
     expect(page.locator("output")).to_have_text("[[0.5, 0.5], 0.81]")
     expect(field).to_have_value("0.9, 0.9, 0.1, 0.1")
     expect(page.locator(".stale")).to_have_count(0)
@@ -53,7 +57,7 @@ def test_stepping_keeps_its_place_while_values_change(page, field):
     expect(page.locator(".stage:visible")).to_have_count(10)
 
 
-def test_one_sensor_lights_up_in_every_stage(page, field):
+def test_one_item_lights_up_in_every_stage(page, field):
     cells = page.locator(".stage").first.locator("[data-i]")
     cells.nth(1).hover()
     expect(page.locator(".lit")).to_have_text(["1 0.8", "1 0", "1 0.8", "1 0.64"])

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.helpers import assert_fits, button
 from tests.classes.scene import LESSON, ROSTER, SOLUTION, THE_SUM, Instructor, instructor_link
 from tests.support import assert_accessible, wait_until
 
@@ -29,20 +30,16 @@ def teacher(server):
     return Instructor(server.url, instructor_link(server))
 
 
-def press(page, label):
-    page.get_by_role("button", name=label, exact=True).click()
-
-
 def sign_in(page, link):
     page.goto(link)
     expect(page.get_by_label("Paste your personal link")).to_be_hidden()
-    press(page, "Sign in")
+    button(page, "Sign in").click()
     page.wait_for_url(lambda url: "/join/" not in url)
 
 
 def download(page, label):
     with page.expect_download() as started:
-        press(page, label)
+        button(page, label).click()
     with started.value.path().open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
@@ -50,7 +47,7 @@ def download(page, label):
 def answer(page, server, text):
     page.goto(f"{server.url}/lessons/demo/questions")
     page.locator("#half").get_by_role("textbox").fill(text)
-    page.locator("#half").get_by_role("button", name="Check answer").click()
+    button(page.locator("#half"), "Check answer").click()
     expect(page.locator("#half [data-verdict]")).to_be_visible()
 
 
@@ -58,11 +55,11 @@ def test_an_instructor_goes_from_a_link_to_grades(server, new_page):
     page, learner = new_page(timezone_id="Asia/Tokyo"), new_page()
     sign_in(page, instructor_link(server))
     page.get_by_label("Class name").fill("Stats 101")
-    press(page, "Make class")
+    button(page, "Make class").click()
     roster = {"name": "roster.csv", "mimeType": "text/csv", "buffer": ROSTER.encode("utf-16")}
     page.get_by_label("Roster file").set_input_files(roster)
-    press(page, "Preview the import")
-    press(page, "Apply the import")
+    button(page, "Preview the import").click()
+    button(page, "Apply the import").click()
     expect(page.get_by_role("cell", name="No link yet")).to_have_count(3)
     links = download(page, "Download links")
     expect(page.get_by_role("cell", name="Has a link")).to_have_count(3)
@@ -87,11 +84,27 @@ def test_links_for_latecomers_are_offered_until_they_are_downloaded(server, teac
     expect(page.get_by_label("Links for")).to_have_value("all")
 
 
+def test_a_link_still_signs_in_when_its_owner_could_not_be_looked_up(teacher, page):
+    page.route("**/join/who", lambda route: route.abort())
+    page.goto(teacher.links["Ada"])
+    expect(page.get_by_role("alert")).to_contain_text("could not be reached")
+    button(page, "Sign in").click()
+    expect(page.get_by_role("banner")).to_contain_text("Ada")
+
+
+def test_a_link_is_sent_in_no_address_or_header(teacher, page):
+    with page.expect_request("**/join/who") as sent:
+        page.goto(teacher.links["Ada"])
+    token = teacher.links["Ada"].partition("#")[2]
+    assert token in sent.value.post_data
+    assert token not in f"{sent.value.url} {sent.value.all_headers()}"
+
+
 def test_a_link_can_be_used_without_javascript(teacher, new_page):
     page = new_page(java_script_enabled=False)
     page.goto(teacher.links["Ada"])
     page.get_by_label("Paste your personal link").fill(page.url)
-    press(page, "Sign in")
+    button(page, "Sign in").click()
     expect(page.get_by_role("banner")).to_contain_text("Ada")
 
 
@@ -107,7 +120,7 @@ def test_nothing_is_left_for_the_next_person(server, teacher, page, how):
 
     if how == "signs out":
         page.get_by_role("link", name="Ada").click()
-        press(page, "Sign out")
+        button(page, "Sign out").click()
         expect(page.get_by_role("heading", name="You are signed out")).to_be_visible()
     else:
         sign_in(page, teacher.links["Bob"])
@@ -135,21 +148,21 @@ def test_an_import_can_be_corrected_and_decided_without_javascript(server, teach
     page = new_page(java_script_enabled=False)
     page.goto(f"{server.url}/join/")
     page.get_by_label("Paste your personal link").fill(instructor_link(server))
-    press(page, "Sign in")
+    button(page, "Sign in").click()
     page.goto(f"{server.url}{teacher.home}roster")
     page.get_by_text("Import a roster or add people").click()
     rows = "Osoba,Email\nŁucja Żak,lz@example.edu\nBożena Ray,bob@example.edu\n"
     roster = {"name": "roster.csv", "mimeType": "text/csv", "buffer": rows.encode("cp1250")}
     page.get_by_label("Roster file").set_input_files(roster)
-    press(page, "Preview the import")
+    button(page, "Preview the import").click()
     page.get_by_label("Encoding").select_option("cp1250")
     page.get_by_label("Full name").select_option(index=1)
-    press(page, "Update the preview")
+    button(page, "Update the preview").click()
     page.get_by_label("Mark as dropped: Cy").check()
-    press(page, "Apply the import")
+    button(page, "Apply the import").click()
     expect(page.get_by_role("alert")).to_contain_text("Decide what to do with row 3")
     page.get_by_label("This is Bob").check()
-    press(page, "Apply the import")
+    button(page, "Apply the import").click()
     assert list(teacher.scores()) == ["Ada", "Bożena Ray", "Łucja Żak"]
 
 
@@ -168,15 +181,15 @@ def test_every_page_passes_axe_and_fits_a_phone(server, teacher, new_page, write
     wait_until(lambda: "The lesson has changed" in teacher.get(regrade).text)
     page = new_page(viewport={"width": 320, "height": 700})
 
-    def check(path="", button=""):
+    def check(path="", press=""):
         if path:
             page.goto(server.url + path)
-        if button:
+        if press:
             with page.expect_navigation():
-                press(page, button)
+                button(page, press).click()
         page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
         assert_accessible(page)
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+        assert_fits(page)
 
     check("/teach/")
     answer(page, server, "2")
@@ -185,17 +198,17 @@ def test_every_page_passes_axe_and_fits_a_phone(server, teacher, new_page, write
     sign_in(page, instructor_link(server))
     for path in ("/teach/", teacher.home, teacher.report, regrade):
         check(path)
-    check(button="Preview")
-    check(button="Apply the regrade")
+    check(press="Preview")
+    check(press="Apply the regrade")
     check(teacher.page_of("Ada"), "Make a sign-in link")
     check(f"{teacher.home}roster")
-    check(button="Preview the import")
+    check(press="Preview the import")
     rows = "Name,Email\nDi,\nAverage,\nEd,bob@example.edu\nCy Ray,cy@example.edu"
     page.get_by_label("Or paste rows").fill(rows)
-    check(button="Preview the import")
+    check(press="Preview the import")
     page.get_by_label("Leave this row out").check()
     page.get_by_label("Mark as dropped: Long").first.check()
-    check(button="Apply the import")
+    check(press="Apply the import")
     sign_in(page, teacher.links["Ada"])
     check("/me/")
-    check(button="Sign out")
+    check(press="Sign out")
