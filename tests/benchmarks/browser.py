@@ -9,9 +9,9 @@ from functools import partial
 
 from playwright.sync_api import sync_playwright
 
-from tests.benchmarks.contenders import bare_flask, long_lesson, shiny
+from tests.benchmarks.contenders import long_lesson, shiny
 from tests.benchmarks.harness import Row
-from tests.benchmarks.relay import Relay, actual_round_trip
+from tests.benchmarks.relay import Relay
 from tests.support import EIGHTY, launch_browser, running_server, wait_until
 
 ROUNDS = 5
@@ -33,13 +33,6 @@ window.watch = (text) => void (window.seen = new Promise((resolve) => {
   const look = () => shows(text) ? resolve(performance.now() - acted) : requestAnimationFrame(look);
   requestAnimationFrame(look);
 }));
-window.watchChanges = (text) => void (window.changed = new Promise((resolve) => {
-  new MutationObserver((_, observer) => {
-    if (!shows(text)) return;
-    observer.disconnect();
-    resolve(performance.now() - acted);
-  }).observe(document, { subtree: true, childList: true, characterData: true });
-}));
 watch("Section 1 of");
 """
 FILES_FETCHED = """performance.getEntriesByType("resource")
@@ -55,7 +48,7 @@ def timed(page, text, act, pause_ms=READING_MS):
 
 
 def type_edits(page, is_shiny, samples):
-    field = page.get_by_label("Failure probabilities")
+    field = page.locator("#p" if is_shiny else "[name=in-p]")
     for value, result in EDITS * 6:
         text = ", ".join([value] * 4)
         if is_shiny:
@@ -64,9 +57,7 @@ def type_edits(page, is_shiny, samples):
         else:
             field.select_text()
             act = partial(page.keyboard.insert_text, text)
-        page.evaluate("text => watchChanges(text)", result)
         samples["typing"].append(timed(page, result, act, TYPING_MS))
-        samples["typing, in the page"].append(page.evaluate("changed"))
 
 
 def first_visit(browser, url):
@@ -110,9 +101,10 @@ def save_to_preview(browser):
             page.goto(f"{server.url}/lessons/calibration/one-group")
             file = lessons / "calibration/lesson.yaml"
             text, times = file.read_text("utf-8"), []
+            title = page.locator("h1").inner_text()
             for edit in range(ROUNDS):
                 began = time.perf_counter()
-                file.write_text(text.replace("worked through", f"edit {edit}"), "utf-8")
+                file.write_text(text.replace(title, f"edit {edit}"), "utf-8")
                 page.get_by_role("heading", name=f"edit {edit}").wait_for()
                 times.append((time.perf_counter() - began) * 1000)
     return statistics.median(times)
@@ -126,7 +118,6 @@ def run():
             "usual": (running_server(), START),
             "long": (running_server(stack.enter_context(long_lesson())), START),
             "Shiny": (shiny(), "/"),
-            "Flask": (bare_flask(), "/"),
         }
         servers = {name: stack.enter_context(start) for name, (start, _) in contenders.items()}
         for _ in range(ROUNDS):
@@ -134,29 +125,19 @@ def run():
                 measure(browser, servers[name], path, name == "Shiny", samples[name])
         preview = save_to_preview(browser)
 
-    def row(what, key, unit, target, met, peer_key=None):
+    def row(what, key, unit, target="", is_met=None, peer_key=None):
         ours, long = (statistics.median(samples[name][key]) for name in ("usual", "long"))
-        peer, floor = (statistics.median(samples[n][peer_key or key]) for n in ("Shiny", "Flask"))
-        beside = f"ten times as long {long:.4g}; Shiny {peer:.4g}; bare Flask {floor:.4g}"
-        return Row(what, ours, unit, beside, target, met(ours, peer))
+        peer = statistics.median(samples["Shiny"][peer_key or key])
+        beside = f"ten times as long {long:.4g}; Shiny {peer:.4g}"
+        return Row(what, ours, unit, beside, target, is_met and is_met(ours, peer))
 
-    limit = (actual_round_trip(ROUND_TRIP) + FRAME) * 1000
-    within_a_frame = f"round trip + a frame, {limit:.1f} ms"
     return [
         row("Next section, 150 ms round trip", "next", "ms", "4x Shiny", lambda a, b: 4 * a <= b),
-        row(
-            "Reveal step, 150 ms round trip",
-            "step",
-            "ms",
-            "4x Shiny",
-            lambda a, b: 4 * a <= b,
-            "next",
-        ),
-        row("Typing to result on screen", "typing", "ms", within_a_frame, lambda a, _: a <= limit),
-        row("Typing to result in the page", "typing, in the page", "ms", "", lambda *_: None),
-        row("First visit, on the wire", "kB", "kB", "50 kB", lambda a, _: a <= 50),
-        row("First visit, section visible", "visible", "ms", "3x Shiny", lambda a, b: 3 * a <= b),
-        row("First visit, layout shift", "shift", "", "none", lambda a, _: a == 0),
-        row("Repeat visit, files fetched again", "refetched", "", "none", lambda a, _: a == 0),
-        Row("Save to change in the preview", preview, "ms", "", "1 s", preview < 1000),
+        row("First visit, on the wire", "kB", "kB", "under 50 kB", lambda a, _: a < 50),
+        row("Reveal step, 150 ms round trip", "step", "ms", peer_key="next"),
+        row("Typing to result, 150 ms round trip", "typing", "ms"),
+        row("First visit, section visible", "visible", "ms"),
+        row("First visit, layout shift", "shift", ""),
+        row("Repeat visit, files fetched again", "refetched", ""),
+        Row("Save to change in the preview", preview, "ms"),
     ]

@@ -19,24 +19,6 @@ def shiny():
 
 
 @contextmanager
-def bare_flask(threads=1):
-    script = (
-        "from app.settings import Settings; from app.web.server import run; import bare_flask; "
-        f"run(bare_flask.app, Settings(port={{port}}), threads={threads})"
-    )
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        running_server(
-            command=[sys.executable, "-c", script],
-            cwd=PEERS,
-            path="/",
-            PEER_DATABASE=Path(folder, "peer.db"),
-        ) as server,
-    ):
-        yield server
-
-
-@contextmanager
 def long_lesson(times=10):
     """A folder of lessons whose `calibration` has its sections so many times over.
 
