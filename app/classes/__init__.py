@@ -1,1 +1,1 @@
-"""People, rosters and matching, as pure rules with no SQL and no HTTP."""
+"""People, roster matching, scoring and summaries, as pure rules with no SQL and no HTTP."""

@@ -44,15 +44,15 @@ class Decisions:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ImportPlan:
     added: dict[int, Details]
     matched: dict[int, Match]
     doubtful: dict[int, DoubtfulRow]
     missing: list[Person]
-    """Those in the class whom no row could be."""
+    """The people in the class who match no row."""
 
     def resolve(self, decisions: Decisions) -> tuple[dict[int, Details], list[Person]]:
-        """The people to add, and those to change as they are to be. May raise `RosterError`."""
+        """The people to add, and the new state of those who change. May raise `RosterError`."""
         if lines := [line for line in self.doubtful if not self.decision(line, decisions)]:
             more = f" and {len(lines) - 1:,} more" * (len(lines) > 1)
             raise RosterError(f"Decide what to do with row {lines[0]}{more}.")
@@ -79,7 +79,7 @@ class Plan:
         return added, [*changed, *(replace(person, dropped=True) for person in leavers)]
 
     def decision(self, line: int, decisions: Decisions) -> str:
-        """What is to happen to a doubtful row. Empty if nothing that it allows was chosen."""
+        """The decision for a doubtful row, or an empty string if it has no valid one."""
         candidates = [match.person.id for match in self.doubtful[line].candidates]
         decision = decisions.rows.get(line, decisions.other_doubts)
         if decision == SAME and len(candidates) == 1:
@@ -87,7 +87,7 @@ class Plan:
         return decision if decision in (NEW, SKIP, *candidates) else ""
 
 
-def plan_import(rows: Mapping[int, Details], members: Sequence[Person]) -> Plan:
+def plan_import(rows: Mapping[int, Details], members: Sequence[Person]) -> ImportPlan:
     """`members` includes those who have dropped, so that they are not added again."""
     people, listed = {person.id: person for person in members}, set()
     added, matched, doubtful = {}, {}, {}
@@ -104,11 +104,11 @@ def plan_import(rows: Mapping[int, Details], members: Sequence[Person]) -> Plan:
             matched[line] = _match(people[found], row)
             listed.add(found)
     missing = [person for person in members if not (person.dropped or person.id in listed)]
-    return Plan(added, matched, doubtful, missing)
+    return ImportPlan(added, matched, doubtful, missing)
 
 
 def class_digest(members: Iterable[Person]) -> str:
-    """Changes with anything that a plan depends on, and not when someone signs in."""
+    """A hash of everything that a plan depends on. Signing in does not change it."""
     return _digest(sorted((person.id, person.dropped, person.details) for person in members))
 
 

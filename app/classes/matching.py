@@ -12,7 +12,7 @@ from typing import TypeVar
 from app.classes.roster import Details, name_words
 
 _MAX_COMPARED = 10
-"""For each value in a row. A whole class may share one, such as a placeholder for an email."""
+"""The most people compared for one value. A whole class may share a placeholder email."""
 
 _Key = tuple[str, object]
 _Owner = TypeVar("_Owner")
@@ -51,19 +51,19 @@ def match_rows(
         if line in clear and claims[clear[line]] == 1:
             found[line] = clear[line]
             continue
-        # A namesake is no cause for doubt if they have a row and this one has an identifier.
-        telling = _identifying(keys) or keys
+        # If this row has an identifier, ignore people of the same name who have their own row.
+        decisive = _identifying(keys) or keys
         doubt = Doubt(
             [person for person in ranked[line] if claims[person] != 1],
-            [p for p in ranked[line] if claims[p] == 1 and telling & known_keys[p]],
-            sorted({other for key in telling for other in lines_with[key]} - {line}),
+            [p for p in ranked[line] if claims[p] == 1 and decisive & known_keys[p]],
+            sorted({other for key in decisive for other in lines_with[key]} - {line}),
         )
         found[line] = doubt if doubt.candidates or doubt.shared_with or doubt.lines else None
     return found
 
 
 def identifiers(details: Details) -> dict[str, str]:
-    """Those that are given, by field, in the form in which they are compared."""
+    """The identifiers that are not empty, by field, normalised for comparison."""
     found = {
         "email": details.email.casefold(),
         "student_id": re.sub(r"^0+(?=.)", "", details.student_id.casefold()),  # Excel drops zeros.
@@ -73,12 +73,13 @@ def identifiers(details: Details) -> dict[str, str]:
 
 
 def _score(row: Details, person: Details, shared: set[_Key]) -> int:
-    """How many values agree, less how many disagree."""
+    """The number of values that agree, minus the number that disagree."""
     if row == person:
         return len(shared)
     ours, theirs = identifiers(row), identifiers(person)
     if ours and theirs and not _identifying(shared):
-        # Only the name is shared. That is enough if one's username begins the other's email.
+        # Only the name is shared. That is enough if one's username is the part before the @
+        # in the other's email.
         pairs = (ours, theirs), (theirs, ours)
         if not any(b.get("email", "").startswith(f"{a.get('username')}@") for a, b in pairs):
             return 0

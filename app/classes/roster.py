@@ -55,7 +55,7 @@ def fold(text: str) -> str:
 
 
 def name_words(name: str) -> frozenset[str]:
-    """The same for "Núñez, Ada" as for "Ada Nunez"."""
+    """The words of a name, so that "Núñez, Ada" and "Ada Nunez" compare as equal."""
     return frozenset(fold(name).replace(",", " ").split())
 
 

@@ -14,8 +14,8 @@ PARTS = {"first": "First name", "last": "Last name"} | LABELS | {"name": "Full n
 TOP_ROWS = 20
 """The headings are looked for among this many rows."""
 
-# Headings without case, accents, spaces or punctuation. Each list has the best first. In Canvas
-# the SIS ID is the institution's own, and the only one that every export calls by one name.
+# Headings without case, accents, spaces or punctuation. Each list is in order of preference. In
+# Canvas the SIS ID is the institution's own, and is the only ID named alike in every export.
 _HEADINGS = {
     "email": "email emailaddress emails emailid mail emailadresse courriel adressedecourriel "
     "correo correoelectronico direcciondecorreo",
@@ -49,7 +49,7 @@ def find_headings(rows: Mapping[int, Row]) -> int:
     """The line that holds the headings, or 0 if there is none."""
     top = list(rows)[:TOP_ROWS]
     # A title above the headings may use one of the same words, so take the row with the most.
-    # A word that fills a column, such as the role "Student", is no heading.
+    # A word that fills a column, such as the role "Student", is not a heading.
     uses = Counter(cell for row in {rows[line] for line in top} for cell in set(row))
     counts = {
         line: len({found[0] for c in rows[line] if uses[c] < 3 and (found := _read_heading(c))})
@@ -138,6 +138,6 @@ def _kind(cell: str) -> str:
 
 
 def _numbers_the_rows(heading: str, cells: list[str]) -> bool:
-    """Such a number stays in its row when the people are sorted, so it identifies nobody."""
+    """Whether a column only numbers the rows, and so cannot identify anybody."""
     counted = [str(number) for number in range(len(cells) + 1)]
     return _words(heading) in ("", "id") and cells in (counted[:-1], counted[1:])

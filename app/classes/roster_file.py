@@ -94,7 +94,7 @@ def read_roster(data: bytes, options: ReadOptions | None = None) -> Roster:
 
 
 def _open(data: bytes, options: ReadOptions) -> Sheet:
-    # From the very top: a roster is all text, so only its words tell headings from a person.
+    # Read from the first row, because in a table of text only the words can identify the headings.
     try:
         return open_sheet(data, options.encoding, options.worksheet).from_top()
     except WhichWorksheetError as several:
@@ -176,8 +176,9 @@ def _details(cells: dict[str, str]) -> Details:
         name, email = name if email and name else both[1], both[2]
     elif not email and EMAIL.fullmatch(name):
         email = name
-    student_id, username = student_id.removeprefix("#"), username.removeprefix("#")  # Brightspace.
-    student_id = re.sub(r"^(\d+)\.0$", r"\1", student_id)  # pandas, in a column with a gap.
+    # Brightspace puts # before an ID, and pandas adds .0 to the IDs in a column that has a gap.
+    student_id, username = student_id.removeprefix("#"), username.removeprefix("#")
+    student_id = re.sub(r"^(\d+)\.0$", r"\1", student_id)
     return Details(name or email or username or student_id, email, student_id, username)
 
 

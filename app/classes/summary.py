@@ -13,7 +13,7 @@ COMMONEST = 5
 
 
 @dataclass(frozen=True)
-class Overview:
+class LessonOverview:
     started: int
     finished: int
     mean_score: float
@@ -21,7 +21,7 @@ class Overview:
 
 
 @dataclass(frozen=True)
-class Reach:
+class SectionReach:
     section: Section
     seen: int
     stopped: int
@@ -29,7 +29,7 @@ class Reach:
 
 
 @dataclass(frozen=True)
-class Results:
+class QuestionResults:
     block: Graded
     tried: int
     first_try: int
@@ -40,16 +40,18 @@ class Results:
     help: list[tuple[str, int]]
 
 
-def overview(lesson: Lesson, standings: Collection[Standing]) -> Overview:
+def overview(lesson: Lesson, standings: Collection[Standing]) -> LessonOverview:
     total = sum(standing.score(lesson.graded) for standing in standings)
     finished = sum(standing.has_finished(lesson) for standing in standings)
-    return Overview(len(standings), finished, total / (len(standings) or 1))
+    return LessonOverview(len(standings), finished, total / (len(standings) or 1))
 
 
-def reach(lesson: Lesson, standings: Collection[Standing]) -> list[Reach]:
+def reach(lesson: Lesson, standings: Collection[Standing]) -> list[SectionReach]:
     seen = Counter(section for standing in standings for section in standing.seen)
     stopped = Counter(each.position for each in standings if not each.has_finished(lesson))
-    return [Reach(section, seen[section.id], stopped[section.id]) for section in lesson.sections]
+    return [
+        SectionReach(section, seen[section.id], stopped[section.id]) for section in lesson.sections
+    ]
 
 
 def results(
@@ -57,7 +59,7 @@ def results(
     standings: Collection[Standing],
     wrong: Counter[str],
     states: list[tuple[Json, int]],
-) -> Results:
+) -> QuestionResults:
     item = block.id
     attempts = [count for standing in standings if (count := standing.attempts.get(item))]
     opened: Counter[str] = Counter()
@@ -65,7 +67,7 @@ def results(
         if description := block.describe_help(state):
             opened[description] += learners
     commonest = sorted(wrong.items(), key=lambda pair: (-pair[1], pair[0]))[:COMMONEST]
-    return Results(
+    return QuestionResults(
         block,
         tried=len(attempts),
         first_try=sum(item in standing.first_try for standing in standings),

@@ -9,7 +9,7 @@ import click
 @click.option("--data", metavar="DIR", help="The server's data folder, if it was given one.")
 @click.option("--port", metavar="N", help="The server's port, if it was given one.")
 @click.option("--url", metavar="URL", help="The address at which you reach the server.")
-@click.option("--revoke", is_flag=True, help="First end every instructor's links and sign-ins.")
+@click.option("--revoke", is_flag=True, help="First end every instructor's links and sessions.")
 def command(revoke: bool, **options: str | None) -> None:
     """Print a one-time link that signs an instructor in."""
     from app.db.access import INSTRUCTOR

@@ -1,19 +1,21 @@
 """Reads a learner's progress in a lesson.
 
-Nearly every request does this, so it is a single query that is built once. That also makes its
-parts agree with each other while another request is writing.
+Nearly every request does this, so it is a single, cached query. That also keeps its parts
+consistent with each other while another request is writing.
 """
 
 import json
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
     Double,
+    Executable,
     Integer,
     Select,
     Table,
@@ -31,7 +33,7 @@ from app.blocks.base import Attempt, EarlierDraft, Saved
 from app.db.attempts import ATTEMPT_COLUMNS, read_attempt
 from app.db.drafts import read_draft
 from app.db.models import Progress
-from app.db.schema import attempts, earlier_drafts, places, work
+from app.db.schema import SafeText, attempts, earlier_drafts, places, work
 
 _TEXTS = "item", "section", "seen", "draft", "state", "stamp", "answer", "label", "details"
 _COLUMNS: dict[str, Any] = {
@@ -53,28 +55,33 @@ def _in_lesson(table: Table) -> ColumnElement[bool]:
     return (table.c.learner == bindparam("learner")) & (table.c.lesson == bindparam("lesson"))
 
 
-_ITEMS = bindparam("items", expanding=True, type_=attempts.c.item.type)
-_LAST_ATTEMPT_IDS = (
-    select(func.max(attempts.c.id))
-    .where(_in_lesson(attempts), attempts.c.item.in_(_ITEMS))
-    .group_by(attempts.c.item)
-    .correlate(None)
-)
-_TALLY = func.count().label("attempts"), func.max(attempts.c.correct).label("correct")
-_LESSON_PARTS = (
-    _part("place", places.c.section, places.c.seen).where(_in_lesson(places)),
-    _part("tally", attempts.c.item, *_TALLY).where(_in_lesson(attempts)).group_by(attempts.c.item),
-)
-_ITEM_PARTS = (
-    _part("work", *work.c["item", "draft", "state", "stamp"]).where(
-        _in_lesson(work), work.c.item.in_(_ITEMS)
-    ),
-    _part("earlier", *earlier_drafts.c["item", "draft", "kept"]).where(
-        _in_lesson(earlier_drafts), earlier_drafts.c.item.in_(_ITEMS)
-    ),
-    _part("last", attempts.c.item, *ATTEMPT_COLUMNS).where(attempts.c.id.in_(_LAST_ATTEMPT_IDS)),
-)
-_WITHOUT_ITEMS, _WITH_ITEMS = union_all(*_LESSON_PARTS), union_all(*_LESSON_PARTS, *_ITEM_PARTS)
+@cache
+def _query(item_count: int) -> Executable:
+    """Each item has its own parameter, because expanding a list on every call is slower."""
+    tally = func.count().label("attempts"), func.max(attempts.c.correct).label("correct")
+    parts = [
+        _part("place", places.c.section, places.c.seen).where(_in_lesson(places)),
+        _part("tally", attempts.c.item, *tally)
+        .where(_in_lesson(attempts))
+        .group_by(attempts.c.item),
+    ]
+    if items := [bindparam(f"item{n}", type_=SafeText) for n in range(item_count)]:
+        last_ids = (
+            select(func.max(attempts.c.id))
+            .where(_in_lesson(attempts), attempts.c.item.in_(items))
+            .group_by(attempts.c.item)
+            .correlate(None)
+        )
+        parts += [
+            _part("work", *work.c["item", "draft", "state", "stamp"]).where(
+                _in_lesson(work), work.c.item.in_(items)
+            ),
+            _part("earlier", *earlier_drafts.c["item", "draft", "kept"]).where(
+                _in_lesson(earlier_drafts), earlier_drafts.c.item.in_(items)
+            ),
+            _part("last", attempts.c.item, *ATTEMPT_COLUMNS).where(attempts.c.id.in_(last_ids)),
+        ]
+    return union_all(*parts)
 
 
 def read_progress(
@@ -86,8 +93,9 @@ def read_progress(
     saved: dict[str, Saved] = defaultdict(Saved)
     earlier: dict[str, list[EarlierDraft]] = defaultdict(list)
     last: dict[str, Attempt] = {}
-    parameters = {"learner": learner, "lesson": lesson, "items": list(items)}
-    for row in connection.execute(_WITH_ITEMS if items else _WITHOUT_ITEMS, parameters).all():
+    parameters = {"learner": learner, "lesson": lesson}
+    parameters |= {f"item{n}": item for n, item in enumerate(items)}
+    for row in connection.execute(_query(len(items)), parameters).all():
         match row.kind:
             case "place":
                 position, seen = row.section, row.seen

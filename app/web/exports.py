@@ -1,4 +1,4 @@
-"""Files to download."""
+"""Responses that the browser saves as files."""
 
 import csv
 import io

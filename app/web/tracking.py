@@ -1,4 +1,4 @@
-"""Keeps the records in step with the lessons. A GET never writes, so no page can do this."""
+"""Stores the lessons' questions and sections whenever they change, since a GET never writes."""
 
 import logging
 import threading
@@ -26,7 +26,7 @@ class _Tracker:
         self._lock = threading.Lock()
         self._recorded: object = None
         self._unsaved: set[SheetItem] = set()
-        """Kept until the database takes them, even if they leave their lesson meanwhile."""
+        """Items are kept here until they are stored, even if they leave their lesson meanwhile."""
         self._logged: dict[str, list[str]] = {}
 
     def update(self) -> None:

@@ -51,7 +51,7 @@ def test_no_route_lets_one_learner_read_or_change_anothers_records(
 ):
     owners = victim, teacher.home.split("/")[3]
     before = rows_of(records, victim)
-    claims = dict.fromkeys(["learner", "id", "person_id", "holder", "link"], victim)
+    claims = dict.fromkeys(["learner", "id", "person_id", "holder", "account", "link"], victim)
     form = claims | {"sure": "on", "keep": "on", "name": "Mallory", "answer": "1", "code": "x"}
     for method, path in every_request(app, teacher, victim):
         other = teacher.learner("Bob") if who == "classmate" else Person(app)
@@ -170,7 +170,7 @@ def test_one_learner_is_limited_without_their_classmates_at_the_same_address(app
 
 
 @pytest.mark.parametrize("options", [{"rate_limit": 1}])
-def test_dropping_cookies_earns_no_new_allowance(app, teacher, monkeypatch):
+def test_dropping_cookies_does_not_reset_the_rate_limit(app, teacher, monkeypatch):
     client, now = app.test_client(use_cookies=False), time.monotonic()
     monkeypatch.setattr(time, "monotonic", lambda: now)
     for _ in range(BURST_SECONDS + 1):
@@ -179,16 +179,16 @@ def test_dropping_cookies_earns_no_new_allowance(app, teacher, monkeypatch):
     assert teacher.learner("Ada").submit(SOLUTION).status_code == 200
 
 
-def test_an_allowance_refills_and_idle_learners_are_forgotten(monkeypatch):
+def test_a_rate_limit_refills_and_idle_learners_are_forgotten(monkeypatch):
     clock = [1000.0]
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
-    allowances = RateLimiter(per_second=4)
-    assert sum(allowances.spend("ada") for _ in range(100)) == 4 * BURST_SECONDS
+    limiter = RateLimiter(per_second=4)
+    assert sum(limiter.spend("ada") for _ in range(100)) == 4 * BURST_SECONDS
     clock[0] += 1
-    assert sum(allowances.spend("ada") for _ in range(100)) == 4
+    assert sum(limiter.spend("ada") for _ in range(100)) == 4
     clock[0] += 2 * BURST_SECONDS
-    allowances.spend("bob")
-    assert list(allowances._full_at) == ["bob"]
+    limiter.spend("bob")
+    assert list(limiter._full_at) == ["bob"]
 
 
 def test_only_rostered_learners_go_first_in_the_sandbox(app, teacher, sandbox, monkeypatch):
@@ -219,7 +219,7 @@ def test_a_body_that_is_cut_off_reaches_no_route(app, records, teacher, victim, 
 
 
 @pytest.mark.parametrize("options", [{"rate_limit": 1}])
-def test_invented_cookies_share_an_allowance_that_a_class_does_not_need(app, teacher, monkeypatch):
+def test_invented_cookies_share_a_rate_limit_that_a_class_does_not_need(app, teacher, monkeypatch):
     client, now = app.test_client(use_cookies=False), time.monotonic()
     monkeypatch.setattr(time, "monotonic", lambda: now)
     statuses = [
@@ -231,7 +231,7 @@ def test_invented_cookies_share_an_allowance_that_a_class_does_not_need(app, tea
 
 
 @pytest.mark.parametrize("options", [{"rate_limit": 1}])
-def test_learners_keep_their_own_allowances_while_the_database_is_away(
+def test_learners_keep_their_own_rate_limits_while_the_database_is_away(
     app, records, teacher, monkeypatch
 ):
     def fail(*_):

@@ -121,7 +121,7 @@ def test_a_learner_without_cookies_is_told_before_losing_work(app):
     assert "Allow cookies" in turned.text
 
 
-def test_revoking_ends_the_link_and_its_sign_ins_but_keeps_the_work(app, teacher):
+def test_revoking_ends_the_link_and_its_sessions_but_keeps_the_work(app, teacher):
     ada, bob = teacher.learner("Ada"), teacher.learner("Bob")
     ada.answer("0.5")
     teacher.post(f"{teacher.page_of('Ada')}/link/revoke")

@@ -1,4 +1,4 @@
-"""The door to /teach/, and what all its pages look up."""
+"""The blueprint for /teach/, with its access check and the look-ups that its pages share."""
 
 from collections.abc import Mapping
 
@@ -38,8 +38,8 @@ def admit_only_instructors() -> ResponseReturnValue | None:
 
 
 @blueprint.context_processor
-def say_what_was_done() -> dict[str, str]:
-    """A change redirects with `?done=`, since its page may otherwise look as it did before."""
+def acknowledgement() -> dict[str, str]:
+    """A change redirects with `?done=`, so that the next page can confirm that it was made."""
     return {"acknowledgement": DONE.get(request.args.get("done", ""), "")}
 
 
@@ -62,7 +62,7 @@ def find_lesson(lesson_id: str) -> Lesson:
 
 
 def require_offered(*lesson_ids: str) -> None:
-    """Scores follow a lesson as it is now, so none can be given while it cannot be read."""
+    """Refuse if a lesson cannot be loaded, because scores depend on its current questions."""
     library = services().library
     for id in lesson_ids:
         if id in library.errors and id not in library.lessons:

@@ -1,4 +1,4 @@
-"""The grade sheet."""
+"""Downloading the grade sheet."""
 
 from datetime import datetime, timedelta, timezone
 from math import inf
@@ -6,7 +6,7 @@ from math import inf
 from flask import abort, request
 from flask.typing import ResponseReturnValue
 
-from app.classes.scoring import Standing
+from app.classes.grade_sheet import lesson_column, question_columns, sheet_rows
 from app.loader.changes import graded_items
 from app.web.exports import spreadsheet
 from app.web.services import services
@@ -16,7 +16,7 @@ from app.web.teach.removals import removals_page
 
 @blueprint.get("/classes/<class_id>/grades.csv")
 def grade_sheet(class_id: str) -> ResponseReturnValue:
-    """One row for everyone on the roster. Of one lesson by question, or of each lesson in all."""
+    """The sheet has a column for each lesson or, if one is chosen, for each of its questions."""
     group, records = find_class(class_id), services().records
     chosen, with_dropped = request.args.get("lesson", ""), request.args.get("dropped") == "on"
     require_offered(*([chosen] if chosen else services().library.errors))
@@ -33,29 +33,13 @@ def grade_sheet(class_id: str) -> ResponseReturnValue:
         for each in lessons
     }
     if chosen:
-        columns = [(item, chosen, {item}) for item in lessons[0].graded]
+        columns = question_columns(lessons[0], standings[chosen])
     else:
-        columns = [(f"{e.id} (out of {len(e.graded)})", e.id, set(e.graded)) for e in lessons]
-    out_of = sum(len(lesson.graded) for lesson in lessons)
-
-    people, absent = records.classes.people(class_id, with_dropped=with_dropped), Standing()
-    headings = ["Name", "Email", "Student ID", "Username", "Score", "Out of"]
-    rows: list[list[str | int]] = [[*headings, *(heading for heading, _, _ in columns)]]
-    for person in people:
-        scores = [standings[key].get(person.id, absent).score(items) for _, key, items in columns]
-        rows.append([*vars(person.details).values(), sum(scores), out_of, *scores])
-    # These come last, and only when asked for, so that every other column keeps its place.
-    if with_dropped:
-        _add_column(rows, "Dropped", ["yes" if person.dropped else "no" for person in people])
-    if cut_off:
-        _add_column(rows, "Cut-off", [cut_off.isoformat(timespec="minutes")] * len(people))
+        columns = [lesson_column(lesson, standings[lesson.id]) for lesson in lessons]
+    people = records.classes.people(class_id, with_dropped=with_dropped)
+    rows = sheet_rows(people, columns, with_dropped, cut_off)
     name = group.name, chosen, "grades", f"until {cut_off:%Y-%m-%d %H%M}" if cut_off else ""
     return spreadsheet(" ".join(filter(None, name)), rows)
-
-
-def _add_column(rows: list[list[str | int]], heading: str, cells: list[str]) -> None:
-    for row, cell in zip(rows, [heading, *cells], strict=True):
-        row.append(cell)
 
 
 def _cut_off() -> datetime | None:

@@ -1,4 +1,4 @@
-"""Importing a roster: a preview, and then exactly what it showed.
+"""Previews a roster import, and then applies exactly what the preview showed.
 
 The server keeps nothing between the two. The preview's form carries the file, with digests of the
 rows and of the class as they were shown.
@@ -74,7 +74,7 @@ def continue_import(class_id: str) -> ResponseReturnValue:
         preview = ImportPreview(class_id, data, options)
     except RosterError as error:
         return _preview_again(class_id, data, options, error)
-    # Decisions name rows by their number, so they hold only while the rows are the same.
+    # Decisions name rows by their number, so they are valid only while the rows are the same.
     is_as_read = request.form.get("rows") == preview.rows_digest
     decisions = _decisions() if is_as_read else Decisions()
     if request.form.get("action") != "apply":
@@ -145,7 +145,7 @@ def _carried_data() -> bytes:
 
 
 def _read_options() -> ReadOptions:
-    """A list that still shows our guess sends nothing, so the guess follows the other choices."""
+    """A menu left on its guess sends no value, so it is guessed again from the other choices."""
     form = request.form
     return ReadOptions(
         encoding=form.get("encoding"),

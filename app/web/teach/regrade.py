@@ -36,7 +36,7 @@ def regrades_due(class_id: str, lesson: Lesson) -> list[str]:
 
 
 def _may_change(block: Graded, attempt: Attempt) -> bool:
-    """A question is quick to grade again, so only a verdict that does change counts."""
+    """A challenge is too slow to run here, so a new version counts. A question is regraded."""
     if block.kind == "challenge":
         return attempt.details.get("version") != block.version
     regraded = block.regrade(attempt, services().sandbox)

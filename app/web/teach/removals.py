@@ -1,4 +1,4 @@
-"""Questions that have left the lessons, and the instructor's consent to a smaller grade sheet."""
+"""Lists questions that have left the lessons, and lets the instructor accept their removal."""
 
 import logging
 from collections import Counter
@@ -13,7 +13,7 @@ from app.web.teach.area import blueprint, find_class
 log = logging.getLogger("eighty")
 
 
-def unaccepted(class_id: str) -> dict[str, list[str]]:
+def pending_removals(class_id: str) -> dict[str, list[str]]:
     """By lesson, the items that the class's sheet still counts and the lessons no longer have."""
     return removed_items(services().library, services().records.sheets.items(class_id))
 
@@ -21,7 +21,7 @@ def unaccepted(class_id: str) -> dict[str, list[str]]:
 @blueprint.get("/classes/<class_id>/removals")
 def removals_page(class_id: str) -> str:
     group, reports = find_class(class_id), services().records.reports
-    removed = unaccepted(class_id)
+    removed = pending_removals(class_id)
     earned = {
         lesson: Counter(
             item for standing in reports.standings(class_id, lesson).values()
@@ -40,7 +40,7 @@ def accept_removals(class_id: str) -> ResponseReturnValue:
     """Accept only what the page listed and is still missing, whatever has happened since."""
     group, lesson = find_class(class_id), request.form.get("lesson", "")
     listed = set(request.form.getlist("item"))
-    items = [item for item in unaccepted(class_id).get(lesson, ()) if item in listed]
+    items = [item for item in pending_removals(class_id).get(lesson, ()) if item in listed]
     if not items:
         return redirect(url_for(".removals_page", class_id=class_id), 303)
     services().records.sheets.remove(class_id, {(lesson, item) for item in items})
@@ -48,5 +48,5 @@ def accept_removals(class_id: str) -> ResponseReturnValue:
         "An instructor took %s of lesson %s off the grade sheet of class %r.",
         ", ".join(items), lesson, group.name,
     )  # fmt: skip
-    page = ".removals_page" if unaccepted(class_id) else ".class_page"
+    page = ".removals_page" if pending_removals(class_id) else ".class_page"
     return redirect(url_for(page, class_id=class_id, done="removal-accepted"), 303)

@@ -1,4 +1,4 @@
-"""How far a class has got, and how it did."""
+"""The reports on a class's progress and results."""
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +12,7 @@ from app.expressions.display import format_percent
 from app.web.services import services
 from app.web.teach.area import blueprint, find_class, find_lesson
 from app.web.teach.regrade import regrades_due
-from app.web.teach.removals import unaccepted
+from app.web.teach.removals import pending_removals
 
 
 @blueprint.get("/classes/<class_id>/")
@@ -30,7 +30,7 @@ def class_page(class_id: str) -> str:
         "teach/class.html",
         group=group,
         lessons=lessons,
-        missing=sum(map(len, unaccepted(class_id).values())),
+        missing=sum(map(len, pending_removals(class_id).values())),
         dropped=reports.dropped(class_id),
     )
 
@@ -38,7 +38,8 @@ def class_page(class_id: str) -> str:
 @blueprint.get("/classes/<class_id>/lessons/<lesson_id>/")
 def lesson_report(class_id: str, lesson_id: str) -> str:
     group, lesson, records = find_class(class_id), find_lesson(lesson_id), services().records
-    with ThreadPoolExecutor(1) as pool:  # Both queries read every attempt, outside the GIL.
+    # Both queries read every attempt and release the GIL, so they are run in parallel.
+    with ThreadPoolExecutor(1) as pool:
         counting = pool.submit(records.reports.wrong_answers, class_id, lesson_id)
         standings = records.reports.standings(class_id, lesson_id)
     begun, wrong = standings.values(), counting.result()
@@ -61,12 +62,12 @@ def lesson_report(class_id: str, lesson_id: str) -> str:
         names=Counter(person.details.name for person in people),
         standings=standings,
         due=regrades_due(class_id, lesson),
-        missing=len(unaccepted(class_id).get(lesson_id, ())),
+        missing=len(pending_removals(class_id).get(lesson_id, ())),
         dropped=records.reports.dropped(class_id),
     )
 
 
-def _reach_chart(reach: list[summary.Reach], size: int) -> Chart:
+def _reach_chart(reach: list[summary.SectionReach], size: int) -> Chart:
     bars = [
         Bar(f"{number}. {each.section.title}", each.seen, f"{each.seen:,}")
         for number, each in enumerate(reach, 1)
@@ -74,7 +75,7 @@ def _reach_chart(reach: list[summary.Reach], size: int) -> Chart:
     return bar_chart(bars, f"How many of the {size:,} learners have seen each section", size)
 
 
-def _success_chart(result: summary.Results) -> Chart:
+def _success_chart(result: summary.QuestionResults) -> Chart:
     tried, first, final = result.tried, result.first_try, result.passed
     bars = [
         Bar("Right first time", first, _share(first, tried), "good", "pale"),
