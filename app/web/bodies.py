@@ -30,7 +30,7 @@ IN_MEMORY_BYTES = 1_000_000
 SMALL_BYTES = 128_000
 """A body up to this size always has room, so that uploads cannot keep answers out."""
 TOTAL_BYTES = 500_000_000
-"""Of all the larger bodies that one process holds at once."""
+"""The limit for all the larger bodies that one process holds at once."""
 
 CUT_OFF = "The request was cut off on its way here, so nothing was done. Send it again."
 TOO_LARGE = f"The server takes at most {MAX_MEGABYTES} MB at once. Send less."
@@ -55,11 +55,11 @@ class Body:
     def __init__(self, environ: WSGIEnvironment) -> None:
         self.refusal: HTTPException | None = None
         self._environ = environ
-        self._promised = get_content_length(environ)
+        self._declared_size = get_content_length(environ)
         self._file: IO[bytes] = io.BytesIO()
         self._size = self._counted = 0
         environ[_KEY] = self
-        if (self._promised or 0) > MAX_BYTES:
+        if (self._declared_size or 0) > MAX_BYTES:
             self.refusal = RequestEntityTooLarge(TOO_LARGE)
 
     def add(self, piece: bytes) -> None:
@@ -76,18 +76,18 @@ class Body:
 
     def finish(self) -> None:
         """Put what has arrived in the place of the request's stream."""
-        if self.refusal is None and self._size < (self._promised or 0):
+        if self.refusal is None and self._size < (self._declared_size or 0):
             self.refusal = BadRequest(CUT_OFF)
         if self.refusal:
             self.close()
             self._file, self._size = io.BytesIO(), 0
         self._file.seek(0)
-        # With a length, Werkzeug refuses a chunked body that is too long. Without, it cuts it.
+        # Werkzeug refuses a body that is too long only if it has a length. Otherwise it truncates.
         self._environ.pop("HTTP_TRANSFER_ENCODING", None)
         self._environ.update({"wsgi.input": self._file, "CONTENT_LENGTH": str(self._size)})
 
     def close(self) -> None:
-        with suppress(OSError):  # It tries again to write what a full disk has refused.
+        with suppress(OSError):  # Closing retries a write that a full disk has refused.
             self._file.close()
         self._count(0)
 
@@ -98,7 +98,7 @@ class Body:
             raise ServiceUnavailable(NO_ROOM, retry_after=5)
         if self._size <= IN_MEMORY_BYTES:
             return
-        # The records may be on the same disk, and parsing the form will make a second copy.
+        # The database may be on the same disk, and parsing the form will make a second copy.
         disk = shutil.disk_usage(tempfile.gettempdir())
         if disk.free - total < reserved_bytes(disk.total):
             raise ServiceUnavailable(NO_ROOM, retry_after=5)
@@ -107,6 +107,7 @@ class Body:
             self._file.write(held.getvalue())
 
     def _count(self, size: int) -> int:
+        """Count this body at its new size, and return the total for the process."""
         with Body._total_lock:
             Body._total += size - self._counted
             self._counted = size

@@ -19,7 +19,7 @@ from app.web.services import Services, services
 from app.web.tracking import track_lessons
 
 MAX_REQUEST_BYTES = 1_000_000
-"""Unless a block or a route sets its own limit."""
+"""The largest request body, unless a block or a route sets its own limit."""
 
 
 def create_app(

@@ -33,7 +33,7 @@ _OPEN_PATHS = ("/join", "/me", "/teach", "/static/", "/healthz")
 
 
 def install(app: Flask, settings: Settings) -> None:
-    app.wsgi_app = _Gate(app.wsgi_app, settings)  # type: ignore[method-assign]
+    app.wsgi_app = _Middleware(app.wsgi_app, settings)  # type: ignore[method-assign]
     app.jinja_env.globals["may_see_lessons"] = may_see_lessons
 
     @app.before_request
@@ -46,7 +46,7 @@ def install(app: Flask, settings: Settings) -> None:
 
 
 def may_see_lessons() -> bool:
-    """Never raises, so that an error page can ask."""
+    """Whether the lessons are open to this person. It never raises, so error pages can ask."""
     if not services().settings.roster_only or current_learner().signed_in:
         return True
     try:
@@ -55,10 +55,10 @@ def may_see_lessons() -> bool:
         return False
 
 
-class _Gate:
+class _Middleware:
     """Checks the host, mounts the app at its public address, and adds the headers.
 
-    The address comes from the settings alone, so no X-Forwarded header is ever believed.
+    The address comes from the settings alone, so no X-Forwarded header is ever trusted.
     """
 
     def __init__(self, app: WSGIApplication, settings: Settings) -> None:
@@ -95,7 +95,7 @@ class _Gate:
                 return False
             if parts.hostname in self._names:
                 return True
-            # Unlike a name, a number cannot be pointed at this server by someone else's site.
+            # Unlike a name, an IP address cannot be pointed at this server by another site.
             return ipaddress.ip_address(parts.hostname or "").is_loopback or self._on_network
         except ValueError:
             return False
@@ -106,7 +106,7 @@ def _is_loopback(host: str) -> bool:
 
 
 def is_cross_site() -> bool:
-    """Browsers send one of these headers with every post, and a page cannot forge either."""
+    """Browsers send Sec-Fetch-Site or Origin with every post, and a page cannot forge either."""
     if site := request.environ.get("HTTP_SEC_FETCH_SITE"):
         return site not in ("same-origin", "none")
     if origin := request.environ.get("HTTP_ORIGIN"):

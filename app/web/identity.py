@@ -1,7 +1,8 @@
 """Who is asking: an anonymous visitor, a learner on a roster or an instructor.
 
 A cookie holds a random token and nothing else. An anonymous learner's id is the token's digest,
-so a visit needs no row. A sign-in's token is looked up on every request, so revoking is at once.
+so a visit needs no row. A session's token is looked up on every request, so revoking it takes
+effect at once.
 """
 
 import re
@@ -19,7 +20,7 @@ from app.web.services import services
 COOKIE = "eighty"
 INSTRUCTOR_COOKIE = "eighty-teach"
 FORMER_COOKIE = "eighty-was"
-"""Whom this browser's pages were made for before their work was merged at a sign-in."""
+"""Names the anonymous learner whose work was merged at sign-in, so that open pages still save."""
 LINK_COOKIE = "eighty-link"
 OWNER_LENGTH = 8
 NO_COOKIES = (
@@ -36,32 +37,37 @@ _SOMEONE_ELSE = (
 )
 
 _COOKIE_SECONDS = {INSTRUCTOR_COOKIE: SESSION_SECONDS["instructor"], LINK_COOKIE: 60}
-_TOKEN = re.compile(r"[\w-]{32}(\.[\w-]{27})?", re.ASCII)  # A sign-in's token is signed.
+_TOKEN = re.compile(r"[\w-]{32}(\.[\w-]{27})?", re.ASCII)  # A session's token is signed.
 
 
 @dataclass(frozen=True)
 class Identity:
+    """The learner behind a request, as their cookies show them."""
+
     token: str = field(repr=False)
-    holder: str | None = None
-    """Whose sign-in the token is, if it is one."""
+    account_id: str | None = None
+    """Whose session the token is. None for an anonymous learner."""
     signed_in: bool = False
-    """On a roster."""
+    """Whether they are on a roster."""
     name: str = ""
     returning: bool = False
-    """The request came with our cookie."""
+    """Whether the request came with our cookie."""
     class_name: str = ""
     lapsed: bool = False
-    """Their sign-in has been ended elsewhere. The next page says so, and starts them afresh."""
+    """Whether their session was ended elsewhere. The next page says so, and issues a new cookie."""
     former: str = ""
+    """The value of `FORMER_COOKIE`."""
 
     @cached_property
     def id(self) -> str:
-        return services().records.access.digest(self.token) if self.holder is None else self.holder
+        if self.account_id is None:
+            return services().records.access.digest(self.token)
+        return self.account_id
 
     @cached_property
     def owners(self) -> list[str]:
-        """The names that this learner's pages carry. A new page carries the first."""
-        # While the records are away a sign-in has no id, so its token stands in.
+        """The values of `_owner` that this learner's pages may post. New pages get the first."""
+        # While the database is down a session has no id, so its token stands in for it.
         names = self.id, services().records.access.digest(self.token), self.former
         return list(dict.fromkeys(name[:OWNER_LENGTH] for name in names if name))
 
@@ -73,7 +79,7 @@ def install(app: Flask, settings: Settings) -> None:
     def send_cookies(response: Response) -> Response:
         me = g.get("identity")
         is_page = request.method == "GET" and "HX-Request" not in request.headers
-        if me and me.lapsed and is_page and _is_read(response):
+        if me and me.lapsed and is_page and _is_shown(response):
             g.cookies = {COOKIE: me.token, FORMER_COOKIE: ""}
         for name, token in g.get("cookies", {}).items():
             seconds = _COOKIE_SECONDS.get(name, SESSION_SECONDS["class"])
@@ -89,7 +95,8 @@ def install(app: Flask, settings: Settings) -> None:
         return response
 
 
-def _is_read(response: Response) -> bool:
+def _is_shown(response: Response) -> bool:
+    """Whether the learner will see this response, and so the notice that their session ended."""
     return response.mimetype == "text/html" and not response.location
 
 
@@ -103,18 +110,18 @@ def current_learner() -> Identity:
 
 def is_instructor() -> bool:
     sent = token(INSTRUCTOR_COOKIE)
-    holder = services().records.access.session_account(sent) if sent else None
-    return holder is not None and holder.kind == "instructor"
+    account = services().records.access.session_account(sent) if sent else None
+    return account is not None and account.kind == "instructor"
 
 
 def token(cookie: str = COOKIE) -> str:
-    """The token in a cookie of this request, or nothing."""
+    """The token in a cookie of this request, or an empty string."""
     sent = request.cookies.get(cookie, "")
     return sent if _TOKEN.fullmatch(sent) else ""
 
 
 def is_owner() -> bool:
-    """Whether the page that posted was made for this learner. A client may name no page."""
+    """Whether the page that posted was made for this learner. A post with no `_owner` passes."""
     me, owner = current_learner(), request.form.get("_owner", "")
     return not me.lapsed and (owner in ("", *me.owners) or not me.returning or me.id == UNKNOWN)
 
@@ -126,28 +133,28 @@ def require_owner() -> None:
 
 
 def link_account(link: str) -> Account | None:
-    """Whose link this is. One that works only once still does for a double click."""
+    """Whose link this is. A single-use link is still recognised on a double click."""
     access = services().records.access
-    return access.link_account(link) or access.just_signed_in(_sign_in_token(link))
+    return access.link_account(link) or access.just_signed_in(_session_token(link))
 
 
-def sign_in(holder: Account, link: str, keeps_work: bool) -> bool:
-    """Make this browser the holder's. With `keeps_work`, its open pages become theirs too."""
-    cookie = INSTRUCTOR_COOKIE if holder.kind == "instructor" else COOKIE
-    me, fresh = current_learner(), _sign_in_token(link)
-    if not services().records.access.sign_in(holder, link, fresh):
+def sign_in(account: Account, link: str, keeps_work: bool) -> bool:
+    """Start a session for the account. With `keeps_work`, this browser's open pages still save."""
+    cookie = INSTRUCTOR_COOKIE if account.kind == "instructor" else COOKIE
+    me, fresh = current_learner(), _session_token(link)
+    if not services().records.access.sign_in(account, link, fresh):
         return False
     if token(cookie) != fresh:
-        _end(cookie)
+        _end_session(cookie)
     _set_cookie(cookie, fresh)
-    if cookie == COOKIE and holder.id != me.id:
+    if cookie == COOKIE and account.id != me.id:
         _set_cookie(FORMER_COOKIE, me.owners[0] if keeps_work else "")
     return True
 
 
 def sign_out(*cookies: str) -> None:
     for cookie in cookies:
-        _end(cookie)
+        _end_session(cookie)
         _set_cookie(cookie, "")
     _set_cookie(FORMER_COOKIE, "")
 
@@ -162,8 +169,8 @@ def take_new_link() -> str:
     if not (link := token(LINK_COOKIE)):
         return ""
     _set_cookie(LINK_COOKIE, "")
-    holder = services().records.access.link_account(link)
-    return link if holder and holder.id == current_learner().id else ""
+    account = services().records.access.link_account(link)
+    return link if account and account.id == current_learner().id else ""
 
 
 def _recognise(sent: str) -> Identity:
@@ -175,24 +182,29 @@ def _recognise(sent: str) -> Identity:
     if "." not in sent:
         return anonymous
     try:
-        holder = records.access.session_account(sent)
-        if holder and holder.kind != "instructor":
-            name, group = holder.name, holder.class_name
-            return Identity(sent, holder.id, bool(name), name, True, group, former=former)
-        # Records from before format 0002 may hold work that was done after a sign-in had ended.
+        account = records.access.session_account(sent)
+        if account and account.kind != "instructor":
+            return replace(
+                anonymous,
+                account_id=account.id,
+                signed_in=bool(account.name),
+                name=account.name,
+                class_name=account.class_name,
+            )
+        # Records from before format 0002 may hold work that was done after a session had ended.
         if records.learners.has_work(anonymous.id):
             return anonymous
     except RecordsError:
-        return replace(anonymous, holder=UNKNOWN, signed_in=_signer().validate(sent))
+        return replace(anonymous, account_id=UNKNOWN, signed_in=_signer().validate(sent))
     return Identity(_new_token(), returning=True, lapsed=True)
 
 
-def _sign_in_token(link: str) -> str:
-    """The same for the same form sent twice, and unknown to anyone who lacks the link."""
+def _session_token(link: str) -> str:
+    """A token that is the same if the form is sent twice, but cannot be made without the link."""
     return _signer().sign(services().records.access.digest(f"{link} {token()}")).decode()
 
 
-def _end(cookie: str) -> None:
+def _end_session(cookie: str) -> None:
     if "." in (sent := token(cookie)):
         services().records.access.sign_out(sent)
 

@@ -1,4 +1,4 @@
-"""What the app is made of, as every blueprint reaches it."""
+"""The long-lived objects that every view shares."""
 
 from dataclasses import dataclass
 

@@ -91,7 +91,7 @@ def test_fifty_kills_under_load_lose_and_double_no_attempt(serve, lessons):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can limit another's file sizes.")
-def test_a_full_disk_is_named_keeps_what_was_typed_and_heals(serve, lessons):
+def test_a_full_disk_is_named_keeps_what_was_typed_and_recovers(serve, lessons):
     server = serve(lessons)
     learner, process = Person(server.url), psutil.Process(server.process.pid)
     learner.answer("1")
@@ -126,7 +126,9 @@ def test_a_deleted_data_folder_is_named_and_no_verdict_is_given(serve, lessons):
 
 
 @pytest.mark.parametrize("roster_only", [False, True])
-def test_an_outage_is_named_keeps_what_was_typed_and_heals(serve, lessons, postgres, roster_only):
+def test_an_outage_is_named_keeps_what_was_typed_and_recovers(
+    serve, lessons, postgres, roster_only
+):
     env = {"EIGHTY_DATABASE_URL": postgres.new_database(), "EIGHTY_ROSTER_ONLY": roster_only}
     server = serve(lessons, **env)
     teacher = Instructor(server.url, instructor_link(server, **env))

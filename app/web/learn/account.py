@@ -48,14 +48,14 @@ def join_page(error: str = "") -> str:
 
 @blueprint.post("/join/who")
 def whose_link() -> ResponseReturnValue:
-    """Lets the page say whose link this is before it is used."""
-    _, holder = _posted_link()
-    if holder is None:
+    """Tell the page whose link this is, before it is used."""
+    _, account = _posted_link()
+    if account is None:
         return {"error": _BAD_LINK}
-    if holder.kind == "instructor":
+    if account.kind == "instructor":
         return {"title": "Sign in as an instructor", "instructor": True}
-    if holder.name:
-        return {"title": f"Sign in as {holder.name}", "class": holder.class_name}
+    if account.name:
+        return {"title": f"Sign in as {account.name}", "class": account.class_name}
     return {"title": "Carry your progress to this device"}
 
 
@@ -64,21 +64,21 @@ def join() -> ResponseReturnValue:
     me = current_learner()
     if not me.returning:
         return join_page(_NO_COOKIES), 400
-    link, holder = _posted_link()
-    if holder is None:
+    link, account = _posted_link()
+    if account is None:
         return join_page(_BAD_LINK), 400
-    is_instructor = holder.kind == "instructor"
-    # The tick is about the work that the page was shown, which another tab may have changed.
-    has_switched = request.form.get("_owner") == me.former and holder.id != me.id
+    is_instructor = account.kind == "instructor"
+    # The ticked box refers to the work that the page showed. Another tab may have signed in since.
+    has_switched = request.form.get("_owner") == me.former and account.id != me.id
     keep = "keep" in request.form and identity.is_owner() and not (me.signed_in or has_switched)
-    # Before the cookie changes: if either step fails, this browser can still reach its work.
+    # Merge before the cookie changes, so that this browser still has its work if either fails.
     if keep and not is_instructor:
-        services().records.learners.merge(me.id, holder.id)
-    if not identity.sign_in(holder, link, keep):
+        services().records.learners.merge(me.id, account.id)
+    if not identity.sign_in(account, link, keep):
         return join_page(_BAD_LINK), 400
     if is_instructor:
         return redirect(url_for("teach.home"), 303)
-    if not keep and holder.id != me.id:  # That page clears what the last person left here.
+    if not keep and account.id != me.id:  # That page clears what the last person left here.
         return redirect(url_for(".own_page", switched=1), 303)
     return redirect(f"{request.script_root}/", 303)
 
@@ -103,8 +103,8 @@ def own_page(notice: str = "") -> str:
 
 @blueprint.post("/me/link")
 def make_link() -> ResponseReturnValue:
-    """Redirects, so that reloading the page that shows the link does not replace it."""
-    learner, access = _learner(), services().records.access
+    """Redirect afterwards, so that reloading the page that shows the link does not replace it."""
+    learner, access = _acting_learner(), services().records.access
     if "replace" not in request.form and access.other_devices(learner, own=identity.token()):
         return own_page("You have a link already, and another device is using it."), 409
     identity.pass_new_link(access.device_link(learner, keep=identity.token()))
@@ -113,7 +113,7 @@ def make_link() -> ResponseReturnValue:
 
 @blueprint.post("/me/link/revoke")
 def revoke_link() -> ResponseReturnValue:
-    services().records.access.revoke_device_link(_learner(), keep=identity.token())
+    services().records.access.revoke_device_link(_acting_learner(), keep=identity.token())
     return redirect(url_for(".own_page"), 303)
 
 
@@ -141,7 +141,7 @@ def erase() -> ResponseReturnValue:
         abort(403, "Your work is part of a class's records, so only your instructor can erase it.")
     if "sure" not in request.form:
         abort(400, "Nothing was erased. Tick the box to confirm.")
-    services().records.learners.erase(_learner())
+    services().records.learners.erase(_acting_learner())
     identity.sign_out(identity.COOKIE)
     return redirect(url_for(".goodbye", erased=1), 303)
 
@@ -161,7 +161,8 @@ def goodbye() -> ResponseReturnValue:
     return render_template("account/goodbye.html", erased="erased" in request.args)
 
 
-def _learner() -> str:
+def _acting_learner() -> str:
+    """The learner's id, once the checks for a post that changes their account have passed."""
     throttle()
     if not current_learner().returning:
         abort(400, _NO_COOKIES)

@@ -42,6 +42,7 @@ def perform(lesson: Lesson, section: Section | None, block_id: str) -> ResponseR
 
 
 def _act(post: Post) -> Reply:
+    """Let the pressed block answer. If the sandbox fails, the typed code is still saved."""
     form = post.form(post.pressed)
     if (name := _action_name(form)) == SAVE_DRAFT:
         return Reply()
@@ -71,7 +72,7 @@ def _action_name(form: PostedForm) -> str:
 
 
 def _save_quietly(post: Post, reply: Reply) -> ResponseReturnValue:
-    """For what the page has shown already: a draft, or a step of a reveal."""
+    """Save what the page already shows, such as a draft. The reply is empty unless drafts clash."""
     if not current_learner().returning:
         abort(403, NO_COOKIES)
     if not (notice := post.save(post.pressed, reply)):
@@ -83,6 +84,7 @@ def _save_quietly(post: Post, reply: Reply) -> ResponseReturnValue:
 
 
 def _save_and_show(post: Post, reply: Reply) -> ResponseReturnValue:
+    """Save, then answer with the block for htmx, and otherwise with the page or a redirect."""
     before = post.progress
     try:
         notice = post.save(post.pressed, reply)
@@ -100,17 +102,18 @@ def _save_and_show(post: Post, reply: Reply) -> ResponseReturnValue:
     if not is_htmx():
         return post.render_page({post.pressed: html})
     if (before.tried, before.passed) != (post.progress.tried, post.progress.passed):
-        html += _new_standing(post)
+        html += _progress_partials(post)
     return html, {"Draft-Unsaved": "true"} if post.unsaved() else {}
 
 
 def _shown_once(form: PostedForm, reply: Reply) -> Reply:
-    """A view of what the action came to, for a visitor whose work is not stored."""
+    """A reply that shows the action's result, for a visitor whose work cannot be stored."""
     saved = replace(form.as_posted, state=reply.state or {}, last=reply.attempt)
     return reply if reply.view is not None else Reply(form.block.view(saved, form.context))
 
 
-def _new_standing(post: Post) -> Markup:
+def _progress_partials(post: Post) -> Markup:
+    """The parts of the page that change when a question is first tried or first passed."""
     renderer = Renderer(post.lesson, post.progress)
     html = _partial("_outline", renderer.outline(post.section))
     if post.section is post.lesson.sections[-1]:

@@ -26,7 +26,7 @@ class DraftTooLongError(RequestEntityTooLarge):
 
 @dataclass(frozen=True)
 class PostedForm:
-    """One block's form as it was posted, beside what is on record for the block."""
+    """One block's form as it was posted, together with what is saved for the block."""
 
     block: Interactive
     fields: Fields
@@ -35,7 +35,10 @@ class PostedForm:
 
     @cached_property
     def typed(self) -> Fields | None:
-        """Unticked boxes send nothing, so a form with a `base` is taken to hold the draft."""
+        """The draft in the form, or None if it holds none.
+
+        Unticked boxes send nothing, so any form with a `base` field is taken to hold the draft.
+        """
         names = self.block.draft_names()
         typed = {name: self.fields.all(name) for name in names if self.fields.all(name)}
         return Fields(typed) if typed or (names and "base" in self.fields.values) else None
@@ -47,23 +50,28 @@ class PostedForm:
 
     @property
     def as_posted(self) -> Saved:
+        """What is saved, with the posted draft in place of the stored one."""
         if self.typed is None:
             return self.saved
         return replace(self.saved, draft=self.typed, stamp=self.fields.get("base"))
 
-    def write(self, reply: Reply) -> DraftWrite | None:
-        """An unchanged form writes nothing, so a tab that was only open replaces no work."""
-        typed = self._own(self.typed)
-        if restored := self.fields.get("restore"):
-            return self._write(self._earlier(restored), replaced=typed)
-        if reply.reset:
-            return self._write(None, replaced=typed)
-        if reply.draft:
-            return self._write(reply.draft)
-        return self._write(typed) if self.is_changed or (reply.attempt and typed) else None
+    def draft_write(self, reply: Reply) -> DraftWrite | None:
+        """What to store as the draft, if anything.
 
-    def _own(self, fields: Fields | None) -> Fields | None:
-        """The fields, unless they hold the author's text: today's, or what the page showed."""
+        An unchanged form stores nothing, so a tab that was merely open never replaces newer work.
+        """
+        typed = self._learners_text()
+        if restored := self.fields.get("restore"):
+            return self._make_write(self._earlier(restored), replaced=typed)
+        if reply.reset:
+            return self._make_write(None, replaced=typed)
+        if reply.draft:
+            return self._make_write(reply.draft)
+        return self._make_write(typed) if self.is_changed or (reply.attempt and typed) else None
+
+    def _learners_text(self) -> Fields | None:
+        """The typed fields, unless they are the author's text as it is now or as it was shown."""
+        fields = self.typed
         authors = self.block.authors_text(self.saved, self.context).fingerprint
         is_untouched = not self.is_changed and not self.saved.draft.values
         return None if not fields or fields.fingerprint == authors or is_untouched else fields
@@ -73,7 +81,7 @@ class PostedForm:
         found = next((draft for draft in drafts if draft.fingerprint == fingerprint), None)
         return found or abort(410, "That version is no longer kept. Reload to see those that are.")
 
-    def _write(self, draft: Fields | None, replaced: Fields | None = None) -> DraftWrite:
+    def _make_write(self, draft: Fields | None, replaced: Fields | None = None) -> DraftWrite:
         if max(_length(draft), _length(replaced)) > MAX_DRAFT_CHARACTERS:
             raise DraftTooLongError
         stamp = self.fields.get("stamp")

@@ -14,7 +14,7 @@ from werkzeug.exceptions import HTTPException
 from app.blocks.base import Fields
 
 MAX_FIELDS = 1000
-"""For one block."""
+"""The most fields that one block's form may have."""
 _NOT_TYPED = {
     *("_block", "_owner", "action", "base", "case", "drawn", "example", "late", "original"),
     *("quiet", "restore", "shown", "stamp", "step", "swap", "to", "token"),

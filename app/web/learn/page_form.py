@@ -2,7 +2,7 @@
 
 Each block has a form of its own, and a browser sends only one. So every control is pointed at the
 page's form with the `form` attribute, and every link gets a twin that submits that form. Blocks'
-templates need know nothing of this. `forms.py` reads the result, and `_page.js` undoes it. The form
+templates need not know about this. `forms.py` reads the result, and `_page.js` undoes it. The form
 must also work when that script has not arrived, so none of its fields is inside `<noscript>`.
 
 The page is our own markup: values stand in double quotes, and `<` is escaped outside tags.

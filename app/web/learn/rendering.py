@@ -22,21 +22,21 @@ _RENDERED: WeakKeyDictionary[Lesson, dict[Hashable, Markup]] = WeakKeyDictionary
 
 @dataclass(frozen=True)
 class Frame:
-    """What a block's forms need to find their way back."""
+    """What a block's template needs to build its forms: their address and hidden fields."""
 
     block: Interactive
     url: str
     context: BlockContext
     base: str
-    """The stamp of the draft on show."""
+    """The stamp of the draft that is shown."""
     token: int
     """How many attempts came before, so that sending one form twice makes one attempt."""
     original: str
-    """The fingerprint of the draft's fields, so that an unchanged form can be told."""
+    """The fingerprint of the draft's fields, by which an unchanged form is recognised."""
     earlier: Sequence[EarlierDraft]
-    """Those that differ from what is on show."""
+    """The earlier drafts that differ from the one that is shown."""
     is_reset: bool
-    """The author's text is on show, and the learner has had a draft."""
+    """Whether the author's text is shown although the learner has had a draft."""
 
 
 def address(lesson: Lesson, section_id: str = "") -> str:
@@ -48,7 +48,7 @@ def page_address(lesson: Lesson, section: Section | None) -> str:
     return address(lesson, section.id if section else "_all")
 
 
-def standing(section: Section, progress: Progress) -> str:
+def section_status(section: Section, progress: Progress) -> str:
     """A section is done once its questions and challenges are; without any, once it is seen."""
     if section.graded and progress.passed.issuperset(section.graded):
         return "done"
@@ -93,14 +93,13 @@ class Renderer:
                 "lesson/page.html",
                 section=section,
                 number=self.lesson.positions[section.id] + 1,
-                header=self._once("header", lambda: self.render("lesson/header.html")),
+                header=self._cached("header", lambda: self.render("lesson/header.html")),
                 outline=self.outline(section),
                 body=self.section(section, shown),
                 banner=banner,
             )
-        return as_one_form(
-            str(html), page_address(self.lesson, section), current_learner().owners[0]
-        )
+        owner = current_learner().owners[0]
+        return as_one_form(str(html), page_address(self.lesson, section), owner)
 
     def section(self, section: Section, shown: Mapping[str, Markup] | None = None) -> Markup:
         """`shown` holds blocks that an action has rendered already."""
@@ -111,7 +110,7 @@ class Renderer:
             number=number,
             blocks=self.blocks(section, shown or {}),
             summary=self.summary() if number == len(self.lesson.sections) else "",
-            pager=self._once(
+            pager=self._cached(
                 ("pager", section.id),
                 lambda: self.render(
                     "lesson/pager.html",
@@ -120,7 +119,7 @@ class Renderer:
                     url=address(self.lesson, section.id),
                 ),
             ),
-            state=self.state(section),
+            state=self.state_hash(section),
         )
 
     def blocks(self, section: Section, shown: Mapping[str, Markup]) -> Markup:
@@ -138,7 +137,7 @@ class Renderer:
             )
             return Markup('<div class="block block-{}">{}</div>').format(block.type, inner)
 
-        return self._once(id(block), render)
+        return self._cached(id(block), render)
 
     def block(
         self,
@@ -148,7 +147,7 @@ class Renderer:
         notice: str = "",
         unsaved: bool = False,
     ) -> Markup:
-        """`unsaved` says that the draft on show is not on record, so it must be sent again."""
+        """`unsaved` says that the draft shown has not been stored, so it must be sent again."""
         frame = self.frame(block, saved, unsaved)
         view = block.view(saved, frame.context) if view is None else view
         variables = {**view, "block": block, "frame": frame, "static_block": self.static_block}
@@ -160,30 +159,31 @@ class Renderer:
         )
 
     def as_saved(self, block: Interactive) -> Markup:
-        """A block as the records have it."""
+        """A block with the work that is saved for it."""
         if saved := self.progress.saved.get(block.id):
             return self.block(block, saved)
         if not block.starts_alike:
             return self.block(block, Saved())
         key = (id(block), services().sandbox.status, g.get("show_keys"))
-        return self._once(key, lambda: self.block(block, Saved()))
+        return self._cached(key, lambda: self.block(block, Saved()))
 
     def frame(self, block: Interactive, saved: Saved, unsaved: bool = False) -> Frame:
         url = f"{address(self.lesson, self.lesson.section_of(block.id).id)}?block={block.id}"
-        here = block_context(self.lesson, block)
-        authors = block.authors_text(saved, here).fingerprint
-        on_show = saved.draft.fingerprint if saved.draft.values else authors
-        earlier = [draft for draft in saved.earlier if draft.fields.fingerprint != on_show]
-        original, is_reset = "" if unsaved else on_show, bool(earlier) and on_show == authors
-        return Frame(block, url, here, saved.stamp, saved.attempts, original, earlier, is_reset)
+        context = block_context(self.lesson, block)
+        authors = block.authors_text(saved, context).fingerprint
+        shown = saved.draft.fingerprint if saved.draft.values else authors
+        earlier = [draft for draft in saved.earlier if draft.fields.fingerprint != shown]
+        original = "" if unsaved else shown
+        is_reset = bool(earlier) and shown == authors
+        return Frame(block, url, context, saved.stamp, saved.attempts, original, earlier, is_reset)
 
     def earlier_versions(self, frame: Frame) -> Markup:
         return self.render("blocks/_earlier.html", frame=frame)
 
     def outline(self, current: Section | None) -> Markup:
         def entry(number: int, section: Section) -> Markup:
-            state, here = standing(section, self.progress), section is current
-            return self._once(
+            state, here = section_status(section, self.progress), section is current
+            return self._cached(
                 (section.id, state, here),
                 lambda: self.render(
                     "lesson/entry.html", section=section, number=number, state=state, here=here
@@ -201,8 +201,8 @@ class Renderer:
             following=services().library.after(self.lesson.id),
         )
 
-    def state(self, section: Section) -> str:
-        """Changes whenever the section would look different, so a stale copy can be told."""
+    def state_hash(self, section: Section) -> str:
+        """Changes whenever the section would look different, which reveals a stale copy."""
         progress = self.progress
         facts: list[Any] = [self.lesson.version, current_learner().id]
         if section.interactive:
@@ -215,7 +215,8 @@ class Renderer:
             facts += map(sorted, (progress.seen - {section.id}, progress.tried, progress.passed))
         return f"{zlib.crc32(repr(facts).encode()):x}"
 
-    def _once(self, key: Hashable, render: Callable[[], Markup]) -> Markup:
+    def _cached(self, key: Hashable, render: Callable[[], Markup]) -> Markup:
+        """The cache belongs to one version of the lesson, and is dropped with it."""
         if key not in self._rendered:
             self._rendered[key] = render()
         return self._rendered[key]

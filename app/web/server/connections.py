@@ -23,11 +23,11 @@ class Connection(asyncio.Protocol):
 
     def __init__(self, http: asyncio.Protocol, connections: set["Connection"]) -> None:
         self.owes_answer = False
-        """The client has sent something since the last response."""
+        """Whether the client has sent something since the last response."""
         self._http = http
         self._connections = connections
         self._loop = asyncio.get_running_loop()
-        self._patience: float = STALL_SECONDS
+        self._stall_seconds: float = STALL_SECONDS
         self._body: StreamReader | None = None
         self._body_deadline = 0.0
         self._body_timer: asyncio.TimerHandle | None = None
@@ -36,12 +36,12 @@ class Connection(asyncio.Protocol):
 
     def watch_body(self, body: StreamReader) -> None:
         """Make reading `body` raise `TimeoutError` if it stalls, or `EOFError` if it is cut off."""
-        self._body, self._body_deadline = body, self._loop.time() + self._patience
+        self._body, self._body_deadline = body, self._loop.time() + self._stall_seconds
         self._check_body()
 
     def hurry(self) -> None:
-        """The server is stopping."""
-        self._patience = STOPPING_SECONDS
+        """Shorten the deadlines, because the server is stopping."""
+        self._stall_seconds = STOPPING_SECONDS
         if self._body is not None:
             self.watch_body(self._body)
         if self._write_timer:
@@ -62,7 +62,7 @@ class Connection(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         self.owes_answer = True
         earned = self._body_deadline + len(data) / SLOWEST_RATE
-        self._body_deadline = min(earned, self._loop.time() + self._patience)
+        self._body_deadline = min(earned, self._loop.time() + self._stall_seconds)
         self._http.data_received(data)
 
     def eof_received(self) -> bool:
@@ -85,7 +85,7 @@ class Connection(asyncio.Protocol):
     def _watch_writing(self) -> None:
         _cancel(self._write_timer)
         # Closing, unlike aborting, would wait for the client to read the rest.
-        self._write_timer = self._loop.call_later(self._patience, self._transport.abort)
+        self._write_timer = self._loop.call_later(self._stall_seconds, self._transport.abort)
 
     def _check_body(self) -> None:
         _cancel(self._body_timer)

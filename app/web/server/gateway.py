@@ -26,7 +26,7 @@ from app.web.server.connections import STALL_SECONDS, Connection
 PIECE_BYTES = 65536
 """A client must read this much of a response at a time, or it counts as stalled."""
 STOP_SECONDS = 30
-"""How long a stopping server waits for the requests in hand."""
+"""How long a stopping server waits for the requests in progress."""
 BACKLOG = 4096
 
 STALLED = "The request stopped arriving, so nothing was done. Send it again."
@@ -42,7 +42,7 @@ log.addFilter(lambda line: not (line.exc_info and isinstance(line.exc_info[1], _
 async def serving(
     app: WSGIApplication, listener: socket.socket, threads: int
 ) -> AsyncIterator[None]:
-    """Answer requests for as long as this is open, and then finish those in hand."""
+    """Answer requests for as long as this is open, and then finish those in progress."""
     loop = asyncio.get_running_loop()
     loop.set_exception_handler(_report)
     pool = ThreadPoolExecutor(threads, "request")

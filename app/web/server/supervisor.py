@@ -18,6 +18,7 @@ from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 
+from app.blocks.registry import block_types
 from app.sandbox import Sandbox
 from app.settings import Settings, SettingsError
 from app.web.server.worker import bound_socket, catching_stop_signals, open_app, run
@@ -62,6 +63,7 @@ def worker_count(settings: Settings) -> int:
 
 
 def _supervise(settings: Settings, count: int, on_ready: Callable[[], None]) -> None:
+    block_types()  # Plug-ins are loaded once for all workers, and a broken one is reported once.
     gc.freeze()  # Garbage collection would write to memory that the workers can otherwise share.
     workers: list[_Worker] = []
     try:
