@@ -74,6 +74,7 @@ class CopyStore:
                 new.replace(self._archive_of(source.path))
         except OSError as error:
             log.warning("No copy of lesson %s could be kept for a restart: %s", lesson.id, error)
+            self.remove(source.path)  # An older copy must not pass for the last good version.
 
     def remove(self, file: Path) -> None:
         with suppress(OSError):

@@ -179,9 +179,12 @@ class Library:
     def _follow_other_workers(self, copies: CopyStore) -> None:
         """Another worker may have caught a good save just before a broken one. Offer the same."""
         for id, entry in self._entries.copy().items():
-            copy = copies.load(entry.file) if entry.errors else None
+            # An unchecked version is never copied, so it may be newer than the copy.
+            if not entry.errors or entry.state is _State.UNCHECKED:
+                continue
+            copy = copies.load(entry.file)
             if copy and not (entry.lesson and entry.lesson.source == copy.source):
-                with suppress(LessonError), self._turn_to_read():
+                with suppress(LessonError), self._turn_to_read(), reporting_bugs(entry.file):
                     self._update(id, _State.PASSED_EARLIER, load_source(copy.source), entry.errors)
 
     @contextmanager

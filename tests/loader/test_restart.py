@@ -227,6 +227,15 @@ def test_workers_agree_when_only_one_saw_the_last_good_save(start, write_lesson)
         assert worker.get("demo") is offered
 
 
+def test_a_full_disk_does_not_bring_an_older_version_back(start, write_lesson, monkeypatch):
+    library = start(write_lesson(GOOD))
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=OSError("No space left on device")))
+    for text in (GOOD.replace("Demo", "Edited"), "title: ["):
+        write_lesson(text)
+        library.refresh()
+        assert library.get("demo").title == "Edited"
+
+
 def test_a_copy_that_cannot_be_written_is_logged(write_lesson, store, sandbox, caplog):
     gone = CopyStore(store)
     store.rmdir()
