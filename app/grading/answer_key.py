@@ -170,10 +170,9 @@ def _solve(task: Task, per_case: int, sandbox: Sandbox, limits: Limits) -> Answe
     runs = list(_run_batch(jobs, sandbox, limits))
     loading, *solved = runs[0]
     if not loading.returned:
-        where = ("solution",)
-        raise BrokenTaskError(
-            [author_problem(where, "This fails.", loading, task.solution, task.function)]
-        )
+        where: Where = ("solution",)
+        failure = author_problem(where, "This fails.", loading, task.solution, task.function)
+        raise BrokenTaskError([failure])
 
     trials = [
         Trial(index, given, result.data, task.cases[index].raises, 0, n >= len(sample) + len(shown))
@@ -187,8 +186,8 @@ def _solve(task: Task, per_case: int, sandbox: Sandbox, limits: Limits) -> Answe
         raise BrokenTaskError(list(problems.values()))
     if len(runs) < len(jobs) or any(result.stopped == "time" for result in runs[-1]):
         index = len(runs) - 2
-        where_ = ("mistakes", index) if index < len(task.mistakes) else ("starter",)
-        raise BrokenTaskError([author_problem(where_, "This does not finish.", runs[-1][-1], "")])
+        where = ("mistakes", index) if index < len(task.mistakes) else ("starter",)
+        raise BrokenTaskError([author_problem(where, "This does not finish.", runs[-1][-1], "")])
     trials = _with_tolerances(task, trials, sandbox, limits)
     return AnswerKey(trials, trials[: len(sample)], runs[1:-1], runs[-1], _learner_limits(trials))
 
@@ -242,9 +241,8 @@ def _solution_problem(task: Task, trial: Trial, result: Result) -> Problem | Non
         if result.raised and result.raised.type == "TypeError" and not in_solution:
             advice = f"“given” must set the parameters by name: {', '.join(task.parameters)}."
             return Problem(where, f"{subject} {result.raised.summary}. {advice}")
-        return author_problem(
-            ("solution",) if in_solution else where, subject, result, task.solution
-        )
+        where = ("solution",) if in_solution else where
+        return author_problem(where, subject, result, task.solution)
     if result.returned and result.data is None:
         message = f"The solution returns None {_describe(task, trial)}. It must return its answer."
         return Problem(("solution",), message)

@@ -69,7 +69,7 @@ class Scheduler:
             self._join(ticket)
             self._admit()
         ticket.decided.wait(None if ticket.owner == AUTHOR else MAX_WAIT_SECONDS)
-        if ticket not in self._running_like(ticket):
+        if ticket not in self._running_set(ticket):
             raise SandboxError(BUSY)
 
     def make_long(self, ticket: Ticket) -> bool:
@@ -121,10 +121,11 @@ class Scheduler:
         self._waiting.remove(last)
         last.decided.set()
 
-    def _running_like(self, ticket: Ticket) -> set[Ticket]:
+    def _running_set(self, ticket: Ticket) -> set[Ticket]:
         return self._long if ticket.long else self._quick
 
     def _has_room(self, ticket: Ticket) -> bool:
+        """Whether a slot of the kind that the ticket needs is free."""
         if not ticket.long:
             return len(self._quick) < self.capacity.slots
         # One person can pose as many anonymous learners, so some slots are kept from them.
@@ -132,13 +133,13 @@ class Scheduler:
         return len(self._long) < room or ticket.owner == AUTHOR
 
     def _admit(self) -> None:
+        """Start each waiting run that has a free slot, and whose learner has no run going."""
         running = {ticket.owner.key for ticket in self._quick | self._long}
         for ticket in list(self._waiting):
-            if self._has_room(ticket) and (
-                ticket.owner.key not in running or ticket.owner == AUTHOR
-            ):
+            may_run = ticket.owner.key not in running or ticket.owner == AUTHOR
+            if may_run and self._has_room(ticket):
                 self._waiting.remove(ticket)
-                self._running_like(ticket).add(ticket)
+                self._running_set(ticket).add(ticket)
                 running.add(ticket.owner.key)
                 self._last_admitted = ticket.admitted_at = time.monotonic()
                 ticket.decided.set()

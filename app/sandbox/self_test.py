@@ -37,9 +37,8 @@ def run_self_test(backend: Backend) -> None:
     scheduler = Scheduler(backend.capacity)
     try:
         with scheduler.reserve(AUTHOR) as ticket:
-            outcome = Supervisor(json.dumps(job).encode(), Limits(), scheduler, ticket).finish(
-                backend
-            )
+            supervisor = Supervisor(json.dumps(job).encode(), Limits(), scheduler, ticket)
+            outcome = supervisor.finish(backend)
     except SandboxError as error:
         raise StartError(f"its processes end as soon as they start. {backend.advice}") from error
     if breaches := outcome.messages[1:]:

@@ -26,12 +26,9 @@ log = logging.getLogger(__name__)
 
 
 class Sandbox:
-    """Runs jobs in confined processes. It is safe to share between threads.
+    """Runs jobs in confined processes. It starts in the background, and is thread-safe."""
 
-    It starts its back end in the background: at once, or with `start=False` when `start` is called.
-    """
-
-    def __init__(self, kind: str = "auto", start: bool = True) -> None:
+    def __init__(self, kind: str = "auto") -> None:
         if kind not in BACKENDS:
             raise ValueError(f"The sandbox must be one of {', '.join(BACKENDS)}, not {kind!r}.")
         self._ready: tuple[Backend, Scheduler] | None = None
@@ -40,14 +37,7 @@ class Sandbox:
         self._closed = False
         self._prepared = threading.Event()
         self.status = Status("preparing", BACKENDS[kind][0], PREPARING)
-        self._preparing = threading.Thread(target=self._prepare, args=[BACKENDS[kind]], daemon=True)
-        if start:
-            self.start()
-
-    def start(self) -> None:
-        with self._lock:
-            if self._preparing.ident is None:
-                self._preparing.start()
+        threading.Thread(target=self._prepare, args=[BACKENDS[kind]], daemon=True).start()
 
     def wait(self) -> Status:
         """Wait until the sandbox is ready or unavailable, and return its status."""
