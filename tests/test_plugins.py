@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 from app.files import LESSONS
 from tests.docs import fenced, read
 from tests.lessons import lesson_with, verdict_in
-from tests.support import eighty, form_of, free_port
+from tests.support import PROJECT, eighty, form_of, free_port
 
 GUIDE = read("plugins.md")
 LESSON = lesson_with(*fenced(GUIDE, "yaml"))
@@ -156,3 +156,17 @@ def test_the_starter_lesson_is_checked_served_and_graded_without_calibration(tmp
         graded = client.post(form.url, data=form.data("Submit", code=challenge["solution"]))
         assert verdict_in(graded.text) == "correct"
         assert "audit" not in client.get("/static/eighty.css").text
+
+
+def test_the_engine_does_not_mention_calibration():
+    subject = re.compile(r"calibrat|\baudit|brier|reliability|lineup", re.IGNORECASE)
+    files = [
+        path for name in ("app", "templates", "static") for path in (PROJECT / name).rglob("*")
+    ]
+    assert not [
+        path
+        for path in files
+        if path.suffix in (".py", ".html", ".css", ".js", ".yaml")
+        and not {"calibration", "vendor"} & set(path.relative_to(PROJECT).parts)
+        and subject.search(path.read_text("utf-8"))
+    ]
