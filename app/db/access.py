@@ -62,19 +62,19 @@ class Access:
         with self._database.transaction(INSTRUCTOR) as connection:
             ensure_account(connection, INSTRUCTOR)
             expires = time.time() + INSTRUCTOR_LINK_SECONDS
-            return self._add_link(connection, INSTRUCTOR, "instructor", expires)
+            return self._add_links(connection, [INSTRUCTOR], "instructor", expires)[0]
 
     def class_links(self, learners: list[str]) -> list[str]:
         """A new link for each learner. Old ones stay, so a second download breaks nothing."""
         with self._database.transaction(*learners) as connection:
-            return [self._add_link(connection, learner, "class") for learner in learners]
+            return self._add_links(connection, learners, "class")
 
     def device_link(self, learner: str, keep: str) -> str:
         """Replace the learner's private link, and end its sessions except the one for `keep`."""
         with self._database.transaction(learner) as connection:
             ensure_account(connection, learner)
             self._end_device_link(connection, learner, keep)
-            return self._add_link(connection, learner, "device")
+            return self._add_links(connection, [learner], "device")[0]
 
     def has_device_link(self, learner: str) -> bool:
         with self._database.reading() as connection:
@@ -125,13 +125,19 @@ class Access:
         row = connection.execute(query, parameters).first()
         return Account(row.account, row.kind, row.name or "", row.class_name or "") if row else None
 
-    def _add_link(
-        self, connection: Connection, account_id: str, kind: LinkKind, expires: float = math.inf
-    ) -> str:
-        link = secrets.token_hex(16)  # Mail programs can cut punctuation off the end of a link.
-        row = {"digest": self.digest(link), "account": account_id, "kind": kind, "expires": expires}
-        connection.execute(links.insert(), row)
-        return link
+    def _add_links(
+        self, connection: Connection, ids: list[str], kind: LinkKind, expires: float = math.inf
+    ) -> list[str]:
+        """Make a link for each of these accounts."""
+        # Links are hexadecimal, because mail programs can cut punctuation off the end.
+        made = [secrets.token_hex(16) for _ in ids]
+        rows = [
+            {"digest": self.digest(link), "account": id, "kind": kind, "expires": expires}
+            for link, id in zip(made, ids, strict=True)
+        ]
+        if rows:
+            connection.execute(links.insert(), rows)
+        return made
 
     def _end_device_link(self, connection: Connection, learner: str, keep: str) -> None:
         for table in (links, sessions):
