@@ -1,17 +1,22 @@
 """From starting `eighty serve` on default settings to its first page."""
 
+import os
 import shutil
 import statistics
 import tempfile
-from contextlib import suppress
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx
 import psutil
 
 from app.files import LESSONS
+from app.loader.copies import CopyStore
 from app.loader.folders import lesson_files, lesson_id
+from app.loader.library import Library
 from app.loader.load import load_lesson
+from app.sandbox import Sandbox
 from tests.benchmarks.harness import Row
 from tests.support import running_server
 
@@ -49,6 +54,15 @@ def start(lessons, scratch, path):
         return server.start_seconds, spent
 
 
+def check_and_copy(lessons, scratch):
+    """Do what a first start does, in this process, which no time limit cuts short."""
+    began, spent = time.perf_counter(), cpu_seconds(os.getpid())
+    copies = CopyStore(scratch / "cache/eighty/lessons")
+    with Sandbox() as sandbox, closing(Library(lessons, sandbox, copies=copies)) as library:
+        assert not library.errors
+        return time.perf_counter() - began, cpu_seconds(os.getpid()) - spent
+
+
 def row(what, starts, target=None):
     seconds, spent = map(statistics.median, zip(*starts, strict=True))
     limit, met = (f"{target} s", seconds < target) if target else ("", None)
@@ -62,7 +76,7 @@ def measure(lessons, scratch, name, target):
         lesson = load_lesson(files[turn * (len(files) - 1) // (ROUNDS - 1)])
         # A last section names the next lesson, so it needs two lessons to be read.
         paths.append(f"/lessons/{lesson.id}/{lesson.sections[-1 if turn % 2 else 0].id}")
-    yield row(f"First start, checking {name}", [start(lessons, scratch, paths[0])])
+    yield row(f"The first full check of {name}", [check_and_copy(lessons, scratch)])
     yield row(f"Restart to a section, {name}", [start(lessons, scratch, p) for p in paths], target)
     yield row(f"Restart to the catalogue, {name}", [start(lessons, scratch, "/")])
 
