@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select, union
 from app.blocks.base import EarlierDraft, Json, Saved
 from app.db.database import AnyRow
 from app.db.drafts import with_earlier, write_work
-from app.db.progress import read_progress
+from app.db.progress import read_saved
 from app.db.schema import attempts, earlier_drafts, places, work
 from app.db.upsert import upsert
 
@@ -43,7 +43,7 @@ def _copy_block(connection: Connection, source: str, target: str, lesson: str, i
     """The later draft becomes the current one, and the other becomes an earlier draft."""
 
     def read(learner: str) -> tuple[float, Saved]:
-        saved = read_progress(connection, learner, lesson, [item]).saved.get(item, Saved())
+        saved = read_saved(connection, learner, lesson, item)
         typed = select(work.c.updated).filter_by(learner=learner, lesson=lesson, item=item)
         return connection.execute(typed).scalar_one() if saved.draft.values else 0, saved
 

@@ -56,16 +56,17 @@ def _in_lesson(table: Table) -> ColumnElement[bool]:
 
 
 @cache
-def _query(item_count: int) -> Executable:
+def _query(item_count: int, whole_lesson: bool) -> Executable:
     """Each item has its own parameter, because expanding a list on every call is slower."""
-    tally = func.count().label("attempts"), func.max(attempts.c.correct).label("correct")
-    parts = [
-        _part("place", places.c.section, places.c.seen).where(_in_lesson(places)),
-        _part("tally", attempts.c.item, *tally)
-        .where(_in_lesson(attempts))
-        .group_by(attempts.c.item),
-    ]
-    if items := [bindparam(f"item{n}", type_=SafeText) for n in range(item_count)]:
+    items = [bindparam(f"item{n}", type_=SafeText) for n in range(item_count)]
+    totals = func.count().label("attempts"), func.max(attempts.c.correct).label("correct")
+    tally = _part("tally", attempts.c.item, *totals).where(_in_lesson(attempts))
+    tally = tally.group_by(attempts.c.item)
+    if whole_lesson:
+        parts = [tally, _part("place", places.c.section, places.c.seen).where(_in_lesson(places))]
+    else:
+        parts = [tally.where(attempts.c.item.in_(items))]
+    if items:
         last_ids = (
             select(func.max(attempts.c.id))
             .where(_in_lesson(attempts), attempts.c.item.in_(items))
@@ -84,9 +85,20 @@ def _query(item_count: int) -> Executable:
     return union_all(*parts)
 
 
+def read_saved(connection: Connection, learner: str, lesson: str, item: str) -> Saved:
+    """What is stored for one block."""
+    progress = read_progress(connection, learner, lesson, [item], whole_lesson=False)
+    return progress.saved.get(item) or Saved()
+
+
 def read_progress(
-    connection: Connection, learner: str, lesson: str, items: Collection[str]
+    connection: Connection,
+    learner: str,
+    lesson: str,
+    items: Collection[str],
+    whole_lesson: bool = True,
 ) -> Progress:
+    """Without `whole_lesson`, the place and the results of other items are not read."""
     position, seen = None, ""
     counts: dict[str, int] = {}
     passed: set[str] = set()
@@ -95,7 +107,7 @@ def read_progress(
     last: dict[str, Attempt] = {}
     parameters = {"learner": learner, "lesson": lesson}
     parameters |= {f"item{n}": item for n, item in enumerate(items)}
-    for row in connection.execute(_query(len(items)), parameters).all():
+    for row in connection.execute(_query(len(items), whole_lesson), parameters).all():
         match row.kind:
             case "place":
                 position, seen = row.section, row.seen

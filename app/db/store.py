@@ -18,7 +18,7 @@ from app.db.learners import Learners
 from app.db.models import UNKNOWN, DraftWrite, Progress, RecordsError, Written
 from app.db.opening import open_database
 from app.db.outlines import Outlines
-from app.db.progress import read_progress
+from app.db.progress import read_progress, read_saved
 from app.db.regrades import Regrades
 from app.db.reports import Reports
 from app.db.schema import places
@@ -87,7 +87,7 @@ class Records:
         _require_known(learner)
         key = {"learner": learner, "lesson": lesson_id, "item": item}
         with self._database.transaction(learner, synced=attempt is not None) as connection:
-            before = read_progress(connection, learner, lesson_id, [item]).saved.get(item, Saved())
+            before = read_saved(connection, learner, lesson_id, item)
             if before == Saved():
                 ensure_account(connection, learner)
             written = with_draft(before, draft) if draft else Written(before)
