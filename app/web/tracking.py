@@ -32,15 +32,19 @@ class _Tracker:
     def update(self) -> None:
         # The database logs its own failure, and the next refresh tries again.
         with self._lock, suppress(RecordsError):
-            lessons = self._library.lessons.values()
-            state = [(lesson.id, lesson.version) for lesson in lessons], set(self._library.errors)
+            # Asking for every lesson would make a restart wait until all of them are read.
+            all_read = self._library.all_read.is_set()
+            lessons = self._library.lessons_read
+            broken = set(self._library.errors) if all_read else None
+            state = [(lesson.id, lesson.version) for lesson in lessons], broken
             if state == self._recorded:
                 return
             self._recorded = None
             self._unsaved |= graded_items(lessons)
             self._records.sheets.include(self._unsaved)
             self._unsaved = set()
-            self._log_removals()
+            if all_read:
+                self._log_removals()
             for lesson in lessons:
                 for old, new in self._records.outlines.record(lesson).items():
                     log.warning(
