@@ -17,7 +17,7 @@ from app.loader.library import READS_PER_REFRESH, Library
 from app.loader.load import load_lesson
 from app.sandbox import Sandbox
 from app.settings import Settings
-from app.web import create_app
+from app.web import create_app, factory
 from tests.lessons import lesson_with
 
 GOOD = lesson_with('- {type: example, id: e, code: print(1), prints: "1"}')
@@ -69,6 +69,20 @@ def test_an_unchanged_lesson_is_read_when_it_is_needed_and_its_code_is_not_run(s
     assert (library.get("c").order, library.get("z"), from_copy.call_count) == (2, None, 2)
     assert (list(library.lessons), from_copy.call_count) == ([*"edcba"], 5)
     assert (from_disk.call_count, runs.call_count) == (0, 0)
+
+
+def test_a_restarted_app_reads_only_the_lessons_that_a_page_needs(
+    many, store, sandbox, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(factory, "default_copy_store", lambda: CopyStore(store))
+    monkeypatch.setattr(Library, "refresh", Mock())  # Otherwise it would read ahead after a second.
+    app = create_app(Settings(lessons=many, data=tmp_path / "data"), sandbox=sandbox)
+    library, client = app.extensions["services"].library, app.test_client()
+    with closing(library), closing(app.extensions["services"].records):
+        assert client.get("/healthz").json["lessons"] == 5
+        assert 'href="../a/"' in client.get("/lessons/b/one").text
+        assert sorted(lesson.id for lesson in library.lessons_read) == ["a", "b"]
+        assert client.get("/").text.count(">Start<") == 5
 
 
 def test_each_refresh_reads_a_few_lessons_and_then_checks_one_again(start, many, spy):
