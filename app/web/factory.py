@@ -8,7 +8,6 @@ from flask.typing import ResponseReturnValue
 from app.blocks.registry import block_types
 from app.db.models import RecordsError
 from app.db.store import Records
-from app.files import TEMPLATES
 from app.loader.copies import default_copy_store
 from app.loader.library import Library
 from app.sandbox import Sandbox
@@ -42,7 +41,7 @@ def create_app(
         library = Library(settings.lessons, sandbox, copies=default_copy_store())
     track_lessons(library, records)
 
-    app = Flask("eighty", template_folder=TEMPLATES, static_folder=None, root_path=str(TEMPLATES))
+    app = Flask("eighty", static_folder=None)
     app.extensions["services"] = Services(settings, sandbox, library, records)
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=None)
     root = urlsplit(settings.url).path.rstrip("/")

@@ -78,8 +78,7 @@ def install(app: Flask, settings: Settings) -> None:
     @app.after_request
     def send_cookies(response: Response) -> Response:
         me = g.get("identity")
-        is_page = request.method == "GET" and "HX-Request" not in request.headers
-        if me and me.lapsed and is_page and _is_shown(response):
+        if me and me.lapsed and _is_shown(response):
             g.cookies = {COOKIE: me.token, FORMER_COOKIE: ""}
         for name, token in g.get("cookies", {}).items():
             seconds = _COOKIE_SECONDS.get(name, SESSION_SECONDS["class"])
@@ -96,8 +95,9 @@ def install(app: Flask, settings: Settings) -> None:
 
 
 def _is_shown(response: Response) -> bool:
-    """Whether the learner will see this response, and so the notice that their session ended."""
-    return response.mimetype == "text/html" and not response.location
+    """Whether the response is a whole page, and so shows the notice that a session has ended."""
+    is_page = request.method == "GET" and "HX-Request" not in request.headers
+    return is_page and response.mimetype == "text/html" and not response.location
 
 
 def current_learner() -> Identity:

@@ -46,7 +46,7 @@ class WrongReplyError(Exception):
 
 
 class Connection:
-    """Just enough HTTP. Clients share the server's cores, and aiohttp would take half of one."""
+    """A minimal HTTP client. It shares the server's cores, and aiohttp's would use half of one."""
 
     def __init__(self, port):
         self.port, self.streams = port, None
@@ -88,19 +88,24 @@ class Learner(Connection):
         await self.request("/join/", link=link, keep="on")
         page = await self.request(HOME + self.lesson.sections[self.place].id, name)
         self.owner = re.search(r'name="_owner" value="(\w+)"', page)[1]
-        self.headers["HX-Request"] = "true"
+        self.headers |= {"HX-Request": "true", "HX-Request-Type": "partial", "HX-Source": "form"}
+        self.headers |= {"HX-Current-URL": self.headers["Referer"], "HX-Target": "div"}
 
     async def act(self, block, expect="", **fields):
         self.writes += 1
         path = f"{HOME}{self.lesson.section_of(block.id).id}?block={block.id}"
         marks = {"stamp": f"tab.{self.writes}", "base": "", "token": secrets.token_hex(6)}
         await self.request(path, expect, **fields, **marks, _owner=self.owner)
+        # The last section holds the summary, so a verdict next to it has it fetched ahead again.
+        *_, before_last, last = self.lesson.sections
+        if block.id in before_last.graded and "quiet" not in fields:
+            await self.request(HOME + last.id, "_section")
 
     def any(self, kind):
         return self.random.choice([b for b in self.lesson.interactive.values() if b.type == kind])
 
     async def section(self):
-        """Mark the place and fetch ahead; and behind, if that section may have been changed."""
+        """Mark the place, and fetch the next section and any previous one that can change."""
         sections = self.lesson.sections
         self.place = (self.place + 1) % len(sections)
         here, after, before = (sections[(self.place + by) % len(sections)] for by in (0, 1, -1))
@@ -159,7 +164,7 @@ class Learner(Connection):
 
 
 def megabytes(process):
-    """Of the server and all its children, counting shared pages once where the system can."""
+    """The memory of all the server's processes. Shared pages count once, if the system tells."""
     total = 0
     for member in (process, *process.children(recursive=True)):
         with suppress(psutil.Error):
