@@ -2,10 +2,9 @@
 
 import queue
 import socket
-import statistics
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 
 
 class Relay:
@@ -39,23 +38,6 @@ class Relay:
                 self.bytes_down += len(data) * is_down
                 in_flight.put((time.monotonic() + self.round_trip / 2, data))
         in_flight.put(None)
-
-
-def actual_round_trip(seconds):
-    """What a relay takes with nothing to wait for at either end: its threads wake a little late."""
-    with (
-        socket.create_server(("127.0.0.1", 0)) as echo,
-        closing(Relay(echo.getsockname()[1])) as relay,
-    ):
-        relay.round_trip, times = seconds, []
-        with socket.create_connection(("127.0.0.1", relay.port)) as near, echo.accept()[0] as far:
-            for _ in range(21):
-                began = time.perf_counter()
-                near.sendall(b".")
-                far.sendall(far.recv(1))
-                near.recv(1)
-                times.append(time.perf_counter() - began)
-    return statistics.median(times)
 
 
 def _deliver(in_flight, sink):
