@@ -11,6 +11,7 @@ eighty.on("DOMContentLoaded", () => {
   const scrolledTo = new Map();
   let wanted = current();
   let moves = 0;
+  let saves = 0;
   // Once the learner has used the section, it is not replaced under their hands.
   let touched = false;
 
@@ -45,6 +46,7 @@ eighty.on("DOMContentLoaded", () => {
   // is shown has gone stale, as it does after work on another device.
   async function markPlace() {
     const shown = section();
+    const savesBefore = saves;
     touched = false;
     const marking = eighty.post(current(), [["shown", shown.dataset.state]]);
     fetchAhead();
@@ -57,6 +59,8 @@ eighty.on("DOMContentLoaded", () => {
     if (!eighty.parse(text).getElementById("_section")) return;
     refetch();
     if (touched) return;
+    // A draft that was saved meanwhile may be missing from this copy, so ask for another.
+    if (saves !== savesBefore) return markPlace();
     const focused = shown.contains(document.activeElement);
     await swapSection(text);
     if (focused) section().querySelector("h1").focus({ preventScroll: true });
@@ -124,7 +128,10 @@ eighty.on("DOMContentLoaded", () => {
   otherTabs.onmessage = refetch;
   eighty.on("visibilitychange", refetch);
   eighty.on("eighty:writing", ({ detail: path }) => ahead.delete(path));
-  eighty.on("eighty:written", () => otherTabs.postMessage(""));
+  eighty.on("eighty:written", () => {
+    saves++;
+    otherTabs.postMessage("");
+  });
   eighty.on("eighty:sending", async ({ detail: { form, finished } }) => {
     if (!form.matches("[data-graded]") || (await finished).status === 0) return;
     // The summary in the last section shows every verdict.

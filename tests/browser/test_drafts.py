@@ -80,6 +80,28 @@ def test_submit_with_the_server_down_says_so_and_loses_nothing(page, serve):
     expect(page.locator("[data-verdict]")).to_have_count(0)
 
 
+def test_a_recovered_draft_is_not_hidden_by_a_section_rendered_just_before_it(page, tour):
+    open_section(page, tour, "first-challenge")
+    # This is what a tab leaves behind when it is closed before its draft can be sent.
+    page.evaluate("""localStorage.setItem(
+        `eighty:${eighty.owners[0]}:${location.pathname}?block=mean-error:7`,
+        JSON.stringify({ stamp: "7.1", base: "", fields: [["code", "x = 4"]] }),
+    )""")
+    held = hold(page, lambda request: request.method == "POST" and len(held) < 2)
+    page.reload()
+    until(page, lambda: len(held) == 2)
+    place, draft = sorted(held, key=lambda route: route.request.url)
+    # The page's copy is stale, as when the sandbox has just become ready.
+    without_draft = place.fetch(post_data=place.request.post_data.replace("shown=", "shown=old"))
+    assert "x = 4" not in without_draft.text()
+    draft.continue_()
+    until(page, lambda: not page.evaluate("localStorage.length"))
+    page.evaluate("document.getElementById('_section').dataset.first = ''")
+    place.fulfill(response=without_draft)
+    expect(page.locator("#_section[data-first]")).to_have_count(0)
+    expect_code(page, "x = 4")
+
+
 def two_tabs(page, tour):
     tabs = page, page.context.new_page()
     for tab in tabs:
