@@ -207,7 +207,7 @@ def test_a_big_upload_says_that_it_is_being_sent(page, server, tmp_path, encodin
     held.pop().continue_()
     button(page, "Audit").click()
     until(page, lambda: held)
-    expect(page.locator(".upload")).to_be_visible()
+    expect(page.locator(".upload")).to_be_in_viewport()
     expect(page.locator(".upload")).to_have_text("Sending and computing…")
     held.pop().continue_()
     expect(page.locator(".audit-result")).to_contain_text(f"{rows:,} rows used")

@@ -66,6 +66,7 @@
     // htmx sends with fetch, which does not report progress, so the bar shows no percentage.
     const status = form.querySelector(".upload");
     status.hidden = data.size < LARGE_BYTES;
+    status.scrollIntoView({ block: "nearest" });
     latestAction.set(form, action);
     await action.finished;
     if (latestAction.get(form) === action) status.hidden = true;
