@@ -69,7 +69,8 @@ def _supervise(settings: Settings, count: int, on_ready: Callable[[], None]) -> 
     try:
         with catching_stop_signals() as caught:
             for number in range(count):
-                workers.append(_Worker(settings, number > 0 and not settings.workers, caught))
+                is_optional = number > 0 and settings.workers is None
+                workers.append(_Worker(settings, is_optional, caught))
             while not caught and not all(worker.has_started() for worker in workers):
                 time.sleep(0.01)
             if not caught:
@@ -115,6 +116,7 @@ class _Worker:
         return True
 
     def keep_running(self) -> None:
+        """Replace the process if it has died. This never blocks, and is called again and again."""
         if self._retry_at is None:
             try:
                 if self.has_started() and self._has_died():
@@ -132,7 +134,7 @@ class _Worker:
         return self.process.exitcode not in (None, _NOT_NEEDED) and not self._stop_signals
 
     def _start(self) -> None:
-        context = multiprocessing.get_context("fork")  # This is safe: we never start a thread.
+        context = multiprocessing.get_context("fork")  # The supervisor has no other threads.
         self._report, theirs = context.Pipe(duplex=False)
         with theirs:
             self.process = context.Process(target=self._work, args=[theirs])
