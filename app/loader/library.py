@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -167,7 +167,7 @@ class Library:
         with self._turn_to_read():
             entry = self._entries.get(id)
             if not entry or not entry.copy:
-                return  # Another thread came first.
+                return  # Another thread has read it meanwhile.
             try:
                 with reporting_bugs(entry.file):
                     lesson = load_source(entry.copy.source)
@@ -189,7 +189,7 @@ class Library:
 
     @contextmanager
     def _turn_to_read(self) -> Iterator[None]:
-        """One lesson is read at a time, since pydantic builds each model when it is first used.
+        """One lesson is read at a time, because the parsers set themselves up on first use.
 
         Python's locks are not fair, so without `_next_to_read` a thread that reads every lesson
         could keep a request for one lesson waiting until the end.
@@ -216,10 +216,13 @@ class Library:
                     del self._entries[id]
         return files
 
-    def _check_changes(self, files: Iterable[Path]) -> None:
+    def _check_changes(self, files: Sequence[Path]) -> None:
+        # A new lesson may be the one that a broken link leads to, so errors are then checked again.
+        any_new = any(lesson_id(file) not in self._entries for file in files)
         for file in files:
             id, now = lesson_id(file), signature(file.parent)
-            if id in self._entries and self._entries[id].signature == now:
+            known = self._entries.get(id)
+            if known and known.signature == now and not (any_new and known.errors):
                 continue
             self.get(id)  # The new version is compared with the one that is offered.
             entry = self._entries.get(id, _Entry(file))
@@ -241,7 +244,7 @@ class Library:
         elif (sandbox_state := self._wait_for_sandbox()) == "ready":
             self._check_code(lesson)
         elif sandbox_state == "preparing":
-            self._put_off(lesson)
+            self._postpone(lesson)
         else:  # No code will ever run on this server, so the edit cannot wait for it.
             self._update(id, _State.UNCHECKED, lesson)
 
@@ -271,7 +274,7 @@ class Library:
             if self._sandbox_failures.get(id) != str(error):
                 log.warning("Lesson %s could not be checked, and will be again: %s", id, error)
             self._sandbox_failures[id] = str(error)
-            self._put_off(lesson)
+            self._postpone(lesson)
             return
         except LessonError as error:
             if lesson is entry.lesson or entry.state is _State.UNCHECKED:
@@ -284,7 +287,7 @@ class Library:
             self._update(id, _State.PASSED, lesson)
         self._sandbox_failures.pop(id, None)
 
-    def _put_off(self, lesson: Lesson) -> None:
+    def _postpone(self, lesson: Lesson) -> None:
         """The code cannot be run just now. An edit waits if there is a good version to offer."""
         entry = self._entries[lesson.id]
         if entry.state in (_State.WITHHELD, _State.UNCHECKED):

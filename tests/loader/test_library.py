@@ -55,6 +55,15 @@ def test_a_lesson_broken_from_the_start_is_left_out_alone(library, write_lesson)
     assert list(library.lessons) == ["demo", "other"]
 
 
+def test_a_broken_link_is_checked_again_when_its_lesson_arrives(library, write_lesson):
+    write_lesson(lesson_with("- See [the next lesson](../fourth/)."), "third")
+    library.refresh()
+    assert "leads nowhere" in library.errors["third"][0].message
+    write_lesson(GOOD, "fourth")
+    library.refresh()
+    assert ("third" in library.lessons, library.errors) == (True, {})
+
+
 def test_a_lesson_goes_with_its_folder_but_outlives_a_save_by_deleting(library, tmp_path):
     (tmp_path / "lessons/demo/lesson.yaml").unlink()
     shutil.rmtree(tmp_path / "lessons/other")
