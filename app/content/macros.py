@@ -41,10 +41,5 @@ def _definition(name: str, latex: Any) -> str:
     return rf"\newcommand{{\{found[1]}}}[{count}]{{{latex}}}"
 
 
-Macros = Annotated[
-    tuple[str, ...],
-    read_by(_read_macros),
-    WithJsonSchema(
-        {"type": ["object", "string"], "additionalProperties": {"type": ["string", "number"]}}
-    ),
-]
+_SCHEMA = {"type": ["object", "string"], "additionalProperties": {"type": ["string", "number"]}}
+Macros = Annotated[tuple[str, ...], read_by(_read_macros), WithJsonSchema(_SCHEMA)]

@@ -18,7 +18,7 @@ from app.content.delimiters import CLOSE, OPEN, PLACEHOLDER, Piece, extract, res
 from app.content.errors import TextError
 from app.content.highlight import highlight
 from app.content.linear import linear
-from app.content.maths import needs_display, typeset
+from app.content.maths import needs_display, render_latex
 from app.content.model import Problem, refuse
 from app.words import suggest
 
@@ -161,7 +161,7 @@ def _show(token: Token, piece: Piece, context: LessonContext) -> None:
         token.type, token.content = "text", fill(piece.content, context.values)
         return
     display = piece.kind == "display" or needs_display(piece.content)
-    html = typeset(piece.content, context, display)
+    html = render_latex(piece.content, context, display)
     token.type, token.content, token.meta["plain"] = "html_inline", html, linear(html)
     if display:
         # Unlike a div, a span is allowed in a sentence, in a label or inside emphasis.

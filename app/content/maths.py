@@ -53,12 +53,12 @@ _MISSING_COMMANDS = "".join([
 ])  # fmt: skip
 
 
-def typeset(latex: str, context: LessonContext, display: bool = False) -> Markup:
+def render_latex(latex: str, context: LessonContext, display: bool = False) -> Markup:
     """Return sanitised MathML, or raise `TextError`."""
     try:
         if len(latex) > MAX_LENGTH:
             raise ValueError(f"it is over {MAX_LENGTH:,} characters long. Split it.")
-        return _typeset(_prepare(latex, context.values), display, "\n".join(context.macros))
+        return _render(_prepare(latex, context.values), display, "\n".join(context.macros))
     except TextError:
         raise
     except ValueError as error:
@@ -73,14 +73,14 @@ def needs_display(latex: str) -> bool:
 def define(definitions: str, context: LessonContext) -> None:
     """Check definitions of macros, and add them to those that the lesson's maths may use."""
     prepared = _prepare(definitions, context.values)
-    if not mathml.is_empty(temml.typeset(prepared, False, _MISSING_COMMANDS)):
+    if not mathml.is_empty(temml.to_mathml(prepared, False, _MISSING_COMMANDS)):
         raise ValueError(r"only definitions belong here, such as \newcommand{\R}{\mathbb{R}}.")
     context.macros.append(prepared)
 
 
 @lru_cache(maxsize=2048)
-def _typeset(latex: str, display: bool, macros: str) -> Markup:
-    markup = temml.typeset(latex, display, _MISSING_COMMANDS + macros)
+def _render(latex: str, display: bool, macros: str) -> Markup:
+    markup = temml.to_mathml(latex, display, _MISSING_COMMANDS + macros)
     if len(markup) > MAX_MATHML_LENGTH:
         raise ValueError("it is too large once its macros are written out. Split it.")
     if mathml.is_empty(markup):

@@ -24,12 +24,7 @@ Where = tuple[str | int, ...]
 class Model(BaseModel):
     """Frozen, and strict about unknown keys. Each field's docstring goes into the JSON Schema."""
 
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        allow_inf_nan=False,
-        defer_build=True,
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 @dataclass(frozen=True)
@@ -46,22 +41,13 @@ class Problem:
 
 def refuse(problems: list[Problem]) -> None:
     """In a model validator, report each problem at its own field."""
-    if problems:
-        raise ValidationError.from_exception_data(
-            "lesson",
-            [
-                InitErrorDetails(
-                    type=PydanticCustomError(
-                        "problem",
-                        "{message}",
-                        {"message": p.message, "quote": p.quote, "line": p.line},
-                    ),
-                    loc=p.where,
-                    input=None,
-                )
-                for p in problems
-            ],
-        )
+    details: list[InitErrorDetails] = []
+    for problem in problems:
+        context = {"message": problem.message, "quote": problem.quote, "line": problem.line}
+        kind = PydanticCustomError("problem", "{message}", context)
+        details.append(InitErrorDetails(type=kind, loc=problem.where, input=None))
+    if details:
+        raise ValidationError.from_exception_data("lesson", details)
 
 
 def read_by(reader: Callable[[Any], Any]) -> GetPydanticSchema:
@@ -80,6 +66,10 @@ def listed(written: Any) -> Any:
 
 
 ID_PATTERN = r"^[a-z0-9][a-z0-9_-]{0,63}$"
+TEXT_EXPECTED = (
+    "Text is expected here. If it holds “: ” or starts with [ or {, put it in single quotes, or "
+    "write it on the next lines after a |."
+)
 
 Id = Annotated[str, Field(pattern=ID_PATTERN)]
 Text = Annotated[str, AfterValidator(not_blank)]
@@ -89,10 +79,7 @@ Tone = Annotated[
 ]
 """A colour that marks one quantity in tables, equations, pipelines and plots. The last two names
 are aliases for the first two colours."""
-OneOrMore = BeforeValidator(
-    listed,
-    json_schema_input_type=str | list[str],
-)
+OneOrMore = BeforeValidator(listed, json_schema_input_type=str | list[str])
 """Lets one item stand for a list of one."""
 
 

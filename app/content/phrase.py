@@ -5,11 +5,11 @@ from typing import Annotated
 from markupsafe import Markup, escape
 from pydantic import AfterValidator
 
-from app.content import maths
 from app.content.computed import fill
 from app.content.context import lesson_context
 from app.content.delimiters import PLACEHOLDER, extract
 from app.content.linear import linear
+from app.content.maths import render_latex
 from app.content.model import Text
 
 
@@ -40,7 +40,7 @@ def read_phrase(source: str) -> str:
         elif (piece := pieces[int(part)]).kind == "value":
             parts.append(fill(piece.content, lesson_context().values))
         else:
-            html = maths.typeset(piece.content, lesson_context())
+            html = render_latex(piece.content, lesson_context())
             parts.append(_with_maths(linear(html, small_scripts=True), html))
     return join(*parts)
 

@@ -11,8 +11,8 @@ from pydantic import WithJsonSchema
 from app.content.computed import MARK, fill
 from app.content.context import LessonContext, lesson_context
 from app.content.markdown import render
-from app.content.maths import typeset
-from app.content.model import not_blank, read_by
+from app.content.maths import render_latex
+from app.content.model import TEXT_EXPECTED, not_blank, read_by
 
 MAX_LENGTH = 50_000
 
@@ -34,10 +34,7 @@ class Rendered:
     @classmethod
     def read(cls, source: Any, inline: bool, context: LessonContext | None = None) -> Self:
         if not isinstance(source, str):
-            raise ValueError(
-                "Text is expected here. If it holds “: ” or starts with [ or {, put it in "
-                "single quotes, or write it on the next lines after a |."
-            )
+            raise ValueError(TEXT_EXPECTED)
         if len(not_blank(source)) > MAX_LENGTH:
             raise ValueError(f"One text may be at most {MAX_LENGTH:,} characters. Split it.")
         context = context or lesson_context()
@@ -58,9 +55,8 @@ class Rendered:
 def _read_maths(latex: Any) -> Markup:
     if not isinstance(latex, str):
         raise ValueError("LaTeX is expected here. Put it in 'single quotes'.")
-    return typeset(
-        re.sub(r"^\$+|(?<!\\)\$+$", "", not_blank(latex).strip()), lesson_context(), True
-    )
+    without_dollars = re.sub(r"^\$+|(?<!\\)\$+$", "", not_blank(latex).strip())
+    return render_latex(without_dollars, lesson_context(), display=True)
 
 
 _SCHEMA = WithJsonSchema({"type": ["string", "number", "boolean", "null"]})

@@ -26,7 +26,7 @@ _ADVICE = {
 }
 
 
-def typeset(latex: str, display: bool, preamble: str) -> str:
+def to_mathml(latex: str, display: bool, preamble: str) -> str:
     """Return MathML that is not yet sanitised, or raise `ValueError` with advice for the author."""
     try:
         return str(_engine(os.getpid())(latex, display, preamble, run_gc=False))

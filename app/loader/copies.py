@@ -81,7 +81,7 @@ class CopyStore:
             self._archive_of(file).unlink()
 
     def remove_unused(self) -> None:
-        """Delete every file but the copies of lessons that still exist, as it may hold keys."""
+        """Keep only the copies of lessons that still exist. Other files may hold answer keys."""
         for path in self._folder.glob("*"):
             with suppress(*_DAMAGED), ZipFile(path) as archive:
                 if Path(json.loads(archive.read(_INDEX))["path"]).exists():

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from app.content.errors import LessonError, Located
@@ -70,12 +71,8 @@ def signature(folder: Path) -> Signature:
     found = set()
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith((".", "__"))]
-        for name in names:
-            path = Path(parent, name)
-            try:
+        for path in (Path(parent, name) for name in names if not name.startswith(".")):
+            with suppress(OSError):
                 status = path.stat()
-            except OSError:
-                continue
-            if not name.startswith("."):
                 found.add((str(path), status.st_mtime_ns, status.st_ctime_ns, status.st_size))
     return frozenset(found)

@@ -27,14 +27,15 @@ def without_follow_on_errors(
         for where in places.values()
         if where in document.keys and misspelt_key(document, where) in _DEFINITIONS
     }
+    failed = [*places.values(), *document.misread]
     # If the data, the values or one of their keys could not be read, any name might be there.
     names_unknown = any(
         where[:1] == ("data",) or where == ("values",) or where[-1:] in (("draw",), ("[key]",))
-        for where in [*places.values(), *document.misread]
+        for where in failed
     )
 
-    # If one definition is wrong, those beside it may not have been read either.
-    macros_failed = any(where[:1] == ("macros",) for where in [*places.values(), *document.misread])
+    # If one macro is wrong, those beside it may not have been read either.
+    macros_failed = any(where[:1] == ("macros",) for where in failed)
     unread = re.findall(r"[a-zA-Z]+", str(document.data.get("macros"))) if macros_failed else []
 
     errors = list(document.errors)

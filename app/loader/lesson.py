@@ -21,13 +21,13 @@ from app.words import plural
 
 MAX_SECTIONS = 500
 
+_Image = Annotated[Text, AfterValidator(lambda name: lesson_context().image(name))]
+
 
 class Guide(Model):
     name: Phrase
     """Who speaks in call-outs that say `guide: true`."""
-    portrait: Annotated[Text, AfterValidator(lambda name: lesson_context().image(name))] | None = (
-        None
-    )
+    portrait: _Image | None = None
     """An image beside the lesson."""
 
 

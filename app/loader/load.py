@@ -108,7 +108,7 @@ def _build(source: LessonSource, document: Document, sandbox: Sandbox | None) ->
         source=replace(source, files=context.files, links=frozenset(context.links)),
     )
     if sandbox:
-        problems += _code_problems(lesson, sandbox)
+        problems += _run_code(_blocks_of(lesson), sandbox)
     if problems or document.errors:
         raise _lesson_error(document, problems)
     return lesson
@@ -123,16 +123,13 @@ def _lesson_error(
 
 def code_errors(lesson: Lesson, sandbox: Sandbox) -> Iterator[Located]:
     """Run the lesson's code. It is lazy, so a caller that stops early saves the later runs."""
-    return map(lesson.document.locate, _code_problems(lesson, sandbox))
+    return map(lesson.document.locate, _run_code(_blocks_of(lesson), sandbox))
 
 
-def _code_problems(lesson: Lesson, sandbox: Sandbox) -> Iterator[Problem]:
-    blocks = (
-        (("sections", i, "blocks", j), block)
-        for i, section in enumerate(lesson.sections)
-        for j, block in enumerate(section.blocks)
-    )
-    return _run_code(blocks, sandbox)
+def _blocks_of(lesson: Lesson) -> Iterator[tuple[Where, Block]]:
+    for i, section in enumerate(lesson.sections):
+        for j, block in enumerate(section.blocks):
+            yield ("sections", i, "blocks", j), block
 
 
 def _run_code(blocks: Iterable[tuple[Where, Block]], sandbox: Sandbox) -> Iterator[Problem]:

@@ -4,25 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from app.content.errors import Located
-from app.content.model import ID_PATTERN, Problem, Where
+from app.content.model import ID_PATTERN, TEXT_EXPECTED, Problem, Where
 from app.loader.document import Document, enclosing
 from app.loader.fields import fields_at, misspelt_key
-from app.loader.syntax import QUOTE_IT, typo
+from app.loader.syntax import QUOTE_IT, find_typo
 from app.words import quoted
 
 ID_RULE = "Use up to 64 lower-case letters, digits, - and _, starting with a letter or a digit."
 
 _LIST = "A list is expected here. Start each item on its own line with “- ”."
 _KEYS = "Keys are expected here, each on its own line as “key: value”."
-_PLAIN = {
-    "string_type": "Text is expected here. If it holds “: ” or starts with [ or {{, put it in "
-    "single quotes, or write it on the next lines after a |.",
+_MESSAGES = {
     "tuple_type": _LIST,
     "list_type": _LIST,
     "dict_type": _KEYS,
@@ -48,10 +45,9 @@ def explain(error: ValidationError, document: Document) -> Iterator[tuple[Where,
         kind, where = detail["type"], detail["loc"]
         if kind == "extra_forbidden" or (kind == "too_short" and where in inner):
             continue
-        if where not in keys.meant and not (
-            kind == "missing" and _note_overindented(document, where)
-        ):
-            yield where, _locate(detail, document)
+        if where in keys.meant or (kind == "missing" and _note_overindented(document, where)):
+            continue
+        yield where, _locate(detail, document)
 
 
 def problem_from(where: Where, error: Exception) -> Problem:
@@ -138,15 +134,15 @@ class _UnknownKeys:
 
 
 def _locate(detail: ErrorDetails, document: Document) -> Located:
-    where, context = detail["loc"], _context(detail)
+    where, context = detail["loc"], detail.get("ctx", {})
     span = document.values.get(written := document.nearest(where))
     if span and detail["type"] != "missing":
         if blank := _blank(document, written):
             return document.at(span.line, span.column, blank)
         # Text in place of keys or a list is often a key with a typing mistake in it.
-        wanted = _PLAIN.get(detail["type"])
+        wanted = _MESSAGES.get(detail["type"])
         is_suspect = wanted in (_KEYS, _LIST) and span.style == "plain"
-        if is_suspect and (error := typo(document, span.line, written)):
+        if is_suspect and (error := find_typo(document, span.line, written)):
             return error
         if wanted == _KEYS:
             return document.at(span.line, span.column, _wants_keys(document, written))
@@ -189,20 +185,18 @@ def _blank(document: Document, where: Where) -> str:
     return f"{quoted(key)} is empty. Write its value after the colon or indented below{or_remove}."
 
 
-def _context(detail: ErrorDetails) -> dict[str, Any]:
-    return detail.get("ctx") or {}
-
-
 def _message(detail: ErrorDetails) -> str:
-    kind, context, given = detail["type"], _context(detail), str(detail["input"])[:60]
+    kind, context, given = detail["type"], detail.get("ctx", {}), str(detail["input"])[:60]
     if kind == "missing":
         return f"“{detail['loc'][-1]}” is missing. Add it here."
+    if kind == "string_type":
+        return TEXT_EXPECTED
     if kind == "problem":
         return str(context["message"])
     if context.get("pattern") == ID_PATTERN:
         return f"“{given}” cannot be an id. {ID_RULE}"
     if kind == "string_pattern_mismatch":
         return f"“{given}” cannot be a name. Use only letters, digits and _, as in Python."
-    if kind in _PLAIN:
-        return _PLAIN[kind].format(**context, input=given)
+    if kind in _MESSAGES:
+        return _MESSAGES[kind].format(**context, input=given)
     return f"“{given}” does not fit here. {detail['msg'].replace('Input should', 'It should')}."

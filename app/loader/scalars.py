@@ -10,10 +10,10 @@ from app.content.errors import Located
 from app.content.model import Where
 from app.loader.document import Document, Span
 from app.loader.fields import CODE_KEYS
-from app.loader.syntax import MISSING_DASH, QUOTE_IT, needs_a_bar, starts_with_key, typo
+from app.loader.syntax import MISSING_DASH, QUOTE_IT, find_typo, needs_a_bar, starts_with_key
 
 _ESCAPE_OR_DOLLARS = re.compile(r"\\\\|\\[a-zA-Z]+|\\.|\$+")
-_NEVER_MEANT = re.compile(
+_ALWAYS_LATEX = re.compile(
     r"\\(?:[abefrvLNP0_][a-zA-Z]*|t[a-zA-Z]+|n(?:u|e|eq|eg|ot|otin|abla|i|mid|ewline))"
 )
 """Outside maths, “one\\ntwo” is a line break. These escapes are LaTeX even there."""
@@ -65,7 +65,7 @@ class Scalar:
             word = found[0]
             if word[0] == "$":
                 in_maths = self.is_maths or (not in_maths and found.end() <= last_dollar)
-            elif _NEVER_MEANT.fullmatch(word) or (in_maths and not _SAFE_IN_MATHS.fullmatch(word)):
+            elif _ALWAYS_LATEX.fullmatch(word) or (in_maths and not _SAFE_IN_MATHS.fullmatch(word)):
                 return self.at(found.start(), f"In double quotes, YAML garbles {word}. {QUOTE_IT}")
         if r"\\begin" in self.typed and (row := re.search(r"(?<!\\)\\\\ ", self.typed)):
             return self.at(row.start(), rf"In double quotes, YAML turns \\ into \. {QUOTE_IT}")
@@ -115,7 +115,7 @@ class Scalar:
         """Find the start of a block that YAML takes for text, and so would show to learners."""
         if self.span.style == "plain" and self.where[-2:-1] == ("blocks",):
             found = re.match(r"type:\W*(\w+)", self.value)
-            return typo(self.document, self.span.line, self.where) if found else None
+            return find_typo(self.document, self.span.line, self.where) if found else None
         is_verbatim = self.is_code or self.is_maths or self.where[-1:] == ("prints",)
         if self.span.style != "|" or is_verbatim or re.search("```|~~~", self.value):
             return None

@@ -32,13 +32,13 @@ class _ForYaml(GenerateJsonSchema):
         return False
 
 
-def lesson_schema() -> dict[str, Any]:
+def schema_text() -> str:
     types = block_types()
     models: list[type[BaseModel]] = [LessonFile, *types.values()]
     references, schema = models_json_schema(
         [(model, "validation") for model in models], schema_generator=_ForYaml
     )
-    definitions = _link_blocks(schema["$defs"])
+    definitions = json.loads(json.dumps(schema["$defs"]), object_hook=_link_block)
     definitions[SCHEMA_NAME] = {
         "type": ["object", "string"],
         "required": ["type"],
@@ -56,16 +56,13 @@ def lesson_schema() -> dict[str, Any]:
             for name, model in types.items()
         ],
     }
-    return {
+    whole = {
         "$schema": GenerateJsonSchema.schema_dialect,
         **definitions.pop(LessonFile.__name__),
         "title": "An Eighty lesson",
         "$defs": definitions,
     }
-
-
-def schema_text() -> str:
-    return json.dumps(lesson_schema(), indent=1) + "\n"
+    return json.dumps(whole, indent=1) + "\n"
 
 
 def _field_docstrings(model: type) -> dict[str, str]:
@@ -81,12 +78,6 @@ def _field_docstrings(model: type) -> dict[str, str]:
     return found
 
 
-def _link_blocks(schema: Any) -> Any:
-    """Turn the marks left by `AnyBlock` into references."""
-    if isinstance(schema, list):
-        return [_link_blocks(item) for item in schema]
-    if not isinstance(schema, dict):
-        return schema
-    if schema.get("$comment") == SCHEMA_NAME:
-        return {"$ref": f"#/$defs/{SCHEMA_NAME}"}
-    return {key: _link_blocks(value) for key, value in schema.items()}
+def _link_block(schema: dict[str, Any]) -> dict[str, Any]:
+    """Turn the mark that `AnyBlock` leaves into a reference."""
+    return {"$ref": f"#/$defs/{SCHEMA_NAME}"} if schema.get("$comment") == SCHEMA_NAME else schema

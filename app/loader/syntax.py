@@ -12,6 +12,7 @@ from app.loader.fields import known_keys
 
 QUOTE_IT = "Put the text in 'single quotes', or write it on the next lines after a |."
 ENDS_A_KEY = f"YAML takes “: ” for the end of a key. {QUOTE_IT}"
+LEADING_STAR = f"YAML takes a leading * for an alias. {QUOTE_IT}"
 MISSING_DASH = "This seems to be an item of a list. Start it with “- ”, in line with the others."
 UNCLOSED_QUOTE = "This quote is never closed. Add the closing quote."
 
@@ -33,7 +34,7 @@ _ADVICE = {
     "line continues the text above, indent it further.",
     "while scanning a block scalar": "After a | or a >, the text starts on the next line. If the "
     "sign is part of the text, put the text in 'single quotes'.",
-    "while scanning an alias": f"YAML takes a leading * for an alias. {QUOTE_IT}",
+    "while scanning an alias": LEADING_STAR,
 }
 
 
@@ -55,7 +56,7 @@ def odd_space(document: Document, line: int) -> Located | None:
     return document.at(line, found.start(1), message)
 
 
-def typo(document: Document, line: int, where: Where) -> Located | None:
+def find_typo(document: Document, line: int, where: Where) -> Located | None:
     """Find a mistyped key or dash on a line that is known to have an error near `where`."""
     if space := odd_space(document, line):
         return space
@@ -67,15 +68,11 @@ def typo(document: Document, line: int, where: Where) -> Located | None:
     return None
 
 
-def explain_syntax(document: Document, last: Where, error: MarkedYAMLError) -> Located:
-    """`last` is the last place that was read before the parser gave up."""
-    return _SyntaxDiagnosis(document, last, error).explain()
-
-
-class _SyntaxDiagnosis:
+class SyntaxDiagnosis:
     """Each method tests for one mistake, and returns None if that is not what happened."""
 
     def __init__(self, document: Document, last: Where, error: MarkedYAMLError) -> None:
+        """`last` is the last place that was read before the parser gave up."""
         self.document = document
         self.where = last
         self.error = error
@@ -143,10 +140,11 @@ class _SyntaxDiagnosis:
     def mistyped_key(self) -> Located | None:
         # YAML reads “type:callout” as text, and only gives up at the key on the next line.
         reaches_here = self.last.style == "plain" and self.last.end_line == self.line
-        earlier = typo(self.document, self.last.line, self.where) if reaches_here else None
+        if reaches_here and (earlier := find_typo(self.document, self.last.line, self.where)):
+            return earlier
         if "'\\t'" in self.problem:
-            return earlier or self.here("YAML does not allow a tab here. Use spaces.")
-        return earlier or typo(self.document, self.line, self.where)
+            return self.here("YAML does not allow a tab here. Use spaces.")
+        return find_typo(self.document, self.line, self.where)
 
     def missing_bar(self) -> Located | None:
         if starts_with_key(self.text) or self.text.strip() == "|":

@@ -18,10 +18,11 @@ from app.loader.scalars import Scalar
 from app.loader.source import MAX_BYTES, LessonSource
 from app.loader.syntax import (
     ENDS_A_KEY,
+    LEADING_STAR,
     MISSING_DASH,
     QUOTE_IT,
     UNCLOSED_QUOTE,
-    explain_syntax,
+    SyntaxDiagnosis,
     needs_a_bar,
     odd_space,
     starts_with_key,
@@ -32,7 +33,7 @@ MAX_DEPTH = 30
 MAX_PARTS = 50_000
 """The most keys, values, lists and mappings. An alias counts as all that it stands for."""
 
-_TRIPS_THE_PARSER = re.compile(r"^%YAML.*|\\U(?!000|0010)[0-9a-fA-F]{8}", re.MULTILINE)
+_FAILS_WITHOUT_POSITION = re.compile(r"^%YAML.*|\\U(?!000|0010)[0-9a-fA-F]{8}", re.MULTILINE)
 """The parser gives no position for an unknown YAML version or an invalid character code."""
 _COLON = re.compile(r"\s*:")
 
@@ -54,7 +55,7 @@ class _Builder:
         self.document = document
         self.events: Iterator[Any] = YAML(typ="base", pure=True).parse(document.text)
         self.anchors: dict[str, tuple[Any, int, int]] = {}
-        self.unused: dict[str, tuple[Any, Where]] = {}
+        self.unused_anchors: dict[str, tuple[Any, Where]] = {}
         self.parts = self.characters = 0
         self.last: Where = ()
         self.block_type = ""
@@ -66,7 +67,7 @@ class _Builder:
                 raise self.stop(self.at(event, message))
             if isinstance(event, events.NodeEvent):
                 self.document.data = self.value(event, ())
-        for name, (event, where) in self.unused.items():
+        for name, (event, where) in self.unused_anchors.items():
             message = f"YAML drops “&{name}”, taking it for an anchor. {QUOTE_IT}"
             self.document.note(where, self.at(event, message))
 
@@ -75,12 +76,12 @@ class _Builder:
         try:
             return next(self.events)
         except MarkedYAMLError as error:
-            raise self.stop(explain_syntax(document, self.last, error)) from None
+            raise self.stop(SyntaxDiagnosis(document, self.last, error).explain()) from None
         except ReaderError as error:
             message = f"The invisible character U+{error.character:04X} is not allowed. Delete it."
             raise self.stop(document.at_offset(error.position, message)) from None
         except (AssertionError, OverflowError, ValueError):
-            if not (found := _TRIPS_THE_PARSER.search(document.text)):
+            if not (found := _FAILS_WITHOUT_POSITION.search(document.text)):
                 raise
             message = f"YAML does not know {quoted(found[0])}. Remove it."
             raise self.stop(document.at_offset(found.start(), message)) from None
@@ -91,10 +92,8 @@ class _Builder:
     def stop(self, error: Located) -> LessonError:
         """Gather the errors so far, leaving this one out if it follows from the one just noted."""
         noted = self.document.errors
-        follows_on = bool(noted) and self.last in self.document.misread
-        return LessonError(
-            noted if follows_on and error.line <= noted[-1].line + 1 else [*noted, error]
-        )
+        follows_on = self.last in self.document.misread and error.line <= noted[-1].line + 1
+        return LessonError(noted if follows_on else [*noted, error])
 
     def count(self, event: Any, parts: int, characters: int) -> None:
         self.parts += parts
@@ -118,9 +117,8 @@ class _Builder:
         if isinstance(event, events.AliasEvent):
             return self.alias(event)
         if event.tag:
-            self.document.note(
-                where, self.at(event, f"YAML drops a word that starts with “!”. {QUOTE_IT}")
-            )
+            message = f"YAML drops a word that starts with “!”. {QUOTE_IT}"
+            self.document.note(where, self.at(event, message))
         parts, characters = self.parts, self.characters
         self.count(event, 1, 0)
         value: Any
@@ -132,7 +130,7 @@ class _Builder:
             value = self.mapping(where)
         if event.anchor:
             self.anchors[event.anchor] = (value, self.parts - parts, self.characters - characters)
-            self.unused[event.anchor] = (event, where)
+            self.unused_anchors[event.anchor] = (event, where)
         return value
 
     def children(self, where: Where) -> Iterator[Any]:
@@ -145,9 +143,9 @@ class _Builder:
 
     def alias(self, event: Any) -> Any:
         if event.anchor not in self.anchors:
-            raise self.stop(self.at(event, f"YAML takes a leading * for an alias. {QUOTE_IT}"))
+            raise self.stop(self.at(event, LEADING_STAR))
         value, parts, characters = self.anchors[event.anchor]
-        self.unused.pop(event.anchor, None)
+        self.unused_anchors.pop(event.anchor, None)
         self.count(event, parts, characters)
         return value
 

@@ -10,7 +10,7 @@ import pytest
 from app.content.context import LessonContext
 from app.content.errors import LessonError
 from app.content.linear import linear
-from app.content.maths import typeset
+from app.content.maths import render_latex
 from app.loader.load import load_lesson
 from tests.docs import fenced
 from tests.docs import read as read_page
@@ -170,7 +170,7 @@ def test_only_known_markup_comes_out(read):
 
 
 def _typeset_number(number):
-    return linear(typeset(f"z^{{{number}}}", LessonContext()))
+    return linear(render_latex(f"z^{{{number}}}", LessonContext()))
 
 
 def test_many_threads_can_typeset_at_once():
