@@ -6,14 +6,14 @@ from pydantic import BeforeValidator, Field
 
 from app.blocks.base import Action, BlockContext, Interactive, Reply, Saved, View, register
 from app.blocks.registry import StaticBlock
-from app.content.model import Shorthand, listed
+from app.content.model import Shorthand, as_list
 from app.content.prose import Line
 
 
 class Step(Shorthand):
     title: Line | None = None
     """The step's heading."""
-    blocks: Annotated[tuple[StaticBlock, ...], Field(min_length=1), BeforeValidator(listed)]
+    blocks: Annotated[tuple[StaticBlock, ...], Field(min_length=1), BeforeValidator(as_list)]
     """What the step shows: any blocks that take no input."""
 
     short = "blocks"

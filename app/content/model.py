@@ -61,7 +61,7 @@ def not_blank(text: str) -> str:
     return text
 
 
-def listed(written: Any) -> Any:
+def as_list(written: Any) -> Any:
     return [written] if isinstance(written, str) else written
 
 
@@ -79,7 +79,7 @@ Tone = Annotated[
 ]
 """A colour that marks one quantity in tables, equations, pipelines and plots. The last two names
 are aliases for the first two colours."""
-OneOrMore = BeforeValidator(listed, json_schema_input_type=str | list[str])
+OneOrMore = BeforeValidator(as_list, json_schema_input_type=str | list[str])
 """Lets one item stand for a list of one."""
 
 
