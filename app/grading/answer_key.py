@@ -6,7 +6,6 @@ it depends on who submits or when, so the same code is always tried on the same 
 
 import json
 import threading
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -102,10 +101,9 @@ def find_earlier_draw(task: Task, given: Sequence[Sequence[str]], sandbox: Sandb
     entry = _cache_entry(task.version, task.tolerance, sandbox.status.backend)
     with entry.lock:
         if entry.searched is None:
+            per_case = _draws_per_case(task, SEARCHED_DRAWS)
             try:
-                entry.searched = _solve(
-                    task, _draws_per_case(task, SEARCHED_DRAWS), sandbox, LARGE_TASK
-                ).trials
+                entry.searched = _solve(task, per_case, sandbox, LARGE_TASK).trials
             except BrokenTaskError:
                 entry.searched = ()
     return next((replace(t, held_out=False) for t in entry.searched if t.given == wanted), None)
@@ -262,15 +260,8 @@ def _unencodable(where: Where, subject: str, data: Any) -> Problem | None:
 
 
 def _draw(task: Task, per_case: int, sandbox: Sandbox, limits: Limits) -> list[list[Inputs]]:
-    """Make each case's inputs. Its text gives the seed, so every server draws the same ones."""
-    cases = [
-        {
-            "code": c.given,
-            "seed": zlib.crc32(c.given.encode()),
-            "draws": per_case if c.random else 1,
-        }
-        for c in task.cases
-    ]
+    """Make each case's inputs."""
+    cases = [{"code": case.given, "draws": per_case if case.random else 1} for case in task.cases]
     job = {"kind": "draw", "cases": cases, "parameters": task.parameters, "arrays": task.arrays}
     outcome = sandbox.run(job, AUTHOR, limits)
     results = read_results(outcome, len(cases))
@@ -280,7 +271,7 @@ def _draw(task: Task, per_case: int, sandbox: Sandbox, limits: Limits) -> list[l
     )
     if full or outcome.stopped in ("output", "memory"):
         raise _TaskTooLargeError("The cases' inputs")
-    draws = [m["inputs"] for m in outcome.messages if isinstance(m, dict) and "inputs" in m]
+    draws = outcome.values_of("inputs")
     problems = [
         author_problem(("cases", index, "given"), "This fails.", result, task.cases[index].given)
         for index, result in enumerate(results)

@@ -42,6 +42,10 @@ class Outcome:
     messages: list[Any]
     stopped: Stop | None = None
 
+    def values_of(self, key: str) -> list[Any]:
+        """Return the value under this key in each message that has one."""
+        return [m[key] for m in self.messages if isinstance(m, dict) and key in m]
+
 
 @dataclass(frozen=True)
 class Status:

@@ -87,6 +87,9 @@ class Scheduler:
     def long_runs(self) -> int:
         return len(self._long)
 
+    def keeps_priority(self, ticket: Ticket) -> bool:
+        return ticket.owner == AUTHOR or ticket is self._prioritised
+
     def grant_priority(self, ticket: Ticket) -> bool:
         """Give one long run at a time normal priority, once any burst of quick runs has passed."""
         with self._lock:

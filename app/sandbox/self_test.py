@@ -1,13 +1,12 @@
 """Checks that a back end can run code and confines it, before any learner's code is given to it."""
 
-import json
 import os
 
 from app.sandbox.backend import Backend, StartError
 from app.sandbox.guest import PROBE
+from app.sandbox.monitor import run_job
 from app.sandbox.runs import AUTHOR, Limits, Outcome, SandboxError
 from app.sandbox.scheduler import Scheduler
-from app.sandbox.supervisor import Supervisor
 
 _SOURCE = """
 import numpy, os
@@ -31,14 +30,11 @@ for name, attempt in [
 """
 
 
-def run_self_test(backend: Backend) -> None:
+def run_self_test(backend: Backend, scheduler: Scheduler) -> None:
     """Raise StartError unless numpy works and every forbidden action fails."""
     job = {PROBE: _SOURCE.format(path=__file__, pid=os.getpid())}
-    scheduler = Scheduler(backend.capacity)
     try:
-        with scheduler.reserve(AUTHOR) as ticket:
-            supervisor = Supervisor(json.dumps(job).encode(), Limits(), scheduler, ticket)
-            outcome = supervisor.finish(backend)
+        outcome = run_job(job, AUTHOR, Limits(), backend, scheduler)
     except SandboxError as error:
         raise StartError(f"its processes end as soon as they start. {backend.advice}") from error
     if breaches := outcome.messages[1:]:

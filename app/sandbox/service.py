@@ -1,6 +1,5 @@
 """The one way to run untrusted code."""
 
-import json
 import logging
 import sys
 import threading
@@ -8,10 +7,10 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from app.sandbox.backend import Backend, StartError
+from app.sandbox.monitor import STOPPING, run_job
 from app.sandbox.runs import AUTHOR, Limits, Outcome, Owner, SandboxError, Status
 from app.sandbox.scheduler import Scheduler
 from app.sandbox.self_test import run_self_test
-from app.sandbox.supervisor import STOPPING, Supervisor
 
 BACKENDS = {
     "auto": ("native", "wasm") if sys.platform == "linux" else ("wasm",),
@@ -31,7 +30,6 @@ class Sandbox:
     def __init__(self, kind: str = "auto") -> None:
         if kind not in BACKENDS:
             raise ValueError(f"The sandbox must be one of {', '.join(BACKENDS)}, not {kind!r}.")
-        self._ready: tuple[Backend, Scheduler] | None = None
         self._backend: Backend | None = None
         self._lock = threading.Lock()
         self._closed = False
@@ -47,14 +45,12 @@ class Sandbox:
     def run(self, job: Mapping[str, Any], owner: Owner, limits: Limits = Limits()) -> Outcome:  # noqa: B008
         """Give `job` to the runner in a new child. Raises SandboxError if it could not be run."""
         self._prepared.wait(None if owner == AUTHOR else START_WAIT_SECONDS)
-        if (ready := self._ready) is None:
-            again = " Try again in a moment." if self.status.state == "preparing" else ""
-            raise SandboxError(self.status.message + again)
-        backend, scheduler = ready
-        job_json = json.dumps(dict(job), separators=(",", ":")).encode()
+        status = self.status
+        if status.state != "ready" or self._backend is None:
+            again = " Try again in a moment." if status.state == "preparing" else ""
+            raise SandboxError(status.message + again)
         try:
-            with scheduler.reserve(owner) as ticket:
-                return Supervisor(job_json, limits, scheduler, ticket).finish(backend)
+            return run_job(job, owner, limits, self._backend, self._scheduler)
         except (StartError, OSError) as error:
             log.error("The sandbox could not start a run: %s", error)
             raise SandboxError("The sandbox could not start. Try again in a moment.") from error
@@ -63,7 +59,6 @@ class Sandbox:
         with self._lock:
             self._closed = True
             self.status = Status("unavailable", self.status.backend, STOPPING)
-            self._ready = None
         self._prepared.set()
         if self._backend is not None:
             self._backend.close()
@@ -81,15 +76,12 @@ class Sandbox:
                 return
             self._report(Status("preparing", name, PREPARING))
             try:
-                backend = self._start(name)
+                self._start(name)
             except Exception as error:  # Whatever went wrong, the lessons must still be served.
                 reasons.append(f"The {name} sandbox cannot start: {error}")
                 if self._backend is not None:
                     self._backend.close()
                 continue
-            with self._lock:
-                if not self._closed:
-                    self._ready = (backend, Scheduler(backend.capacity))
             self._report(Status("ready", name, " ".join([READY, *reasons])))
             break
         else:
@@ -97,7 +89,7 @@ class Sandbox:
             self._report(Status("unavailable", names[-1], message))
         self._prepared.set()
 
-    def _start(self, name: str) -> Backend:
+    def _start(self, name: str) -> None:
         backend: Backend
         if name == "wasm":
             from app.sandbox.wasm.pool import WasmBackend
@@ -113,8 +105,8 @@ class Sandbox:
             self._backend = backend
             if self._closed:
                 raise StartError("it was closed.")
-        run_self_test(backend)
-        return backend
+        self._scheduler = Scheduler(backend.capacity)
+        run_self_test(backend, self._scheduler)
 
     def _report(self, status: Status) -> None:
         with self._lock:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from app.sandbox import AUTHOR, Limits, Sandbox, SandboxError, supervisor
+from app.sandbox import AUTHOR, Limits, Sandbox, SandboxError, monitor
 from app.sandbox.native.pool import NativeBackend, NativeChild
 from app.sandbox.wasm.pool import WasmChild
 from tests.sandbox.backends import KINDS, backend, probe, started  # noqa: F401
@@ -49,8 +49,7 @@ def test_a_run_that_is_killed_from_outside_is_run_again(host):
 
 def run_and_interrupt(sandbox, monkeypatch, signals):
     """Run a script. While any signals are left, it waits in each process until it is sent one."""
-    backend, _ = sandbox._ready
-    kind = NativeChild if isinstance(backend, NativeBackend) else WasmChild
+    kind = NativeChild if isinstance(sandbox._backend, NativeBackend) else WasmChild
     start = kind.start
 
     def start_and_interrupt(child, job_json, limits):
@@ -73,7 +72,7 @@ def test_a_run_whose_own_process_is_killed_is_run_again(backend, monkeypatch):
 
 
 def test_a_run_that_is_killed_every_time_gets_no_outcome(backend, monkeypatch):
-    monkeypatch.setattr(supervisor, "MAX_TRIES", 2)
+    monkeypatch.setattr(monitor, "MAX_TRIES", 2)
     with pytest.raises(SandboxError, match="interrupted"):
         run_and_interrupt(backend, monkeypatch, [signal.SIGKILL] * 2)
 
@@ -104,7 +103,7 @@ def test_closing_the_sandbox_ends_its_runs_without_a_warning(kind, caplog):
     with ThreadPoolExecutor(1) as threads, Sandbox(kind) as sandbox:
         sandbox.wait()
         run = threads.submit(probe, sandbox, ENDLESS, seconds=600)
-        wait_until(lambda: sandbox._ready[1].long_runs)
+        wait_until(lambda: sandbox._scheduler.long_runs)
         caplog.clear()
     with pytest.raises(SandboxError, match="The server is stopping"):
         run.result()

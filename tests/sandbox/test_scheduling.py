@@ -124,7 +124,7 @@ def test_a_quick_run_takes_a_long_ones_place_in_a_full_queue(queue):
 def test_right_code_waits_its_turn_behind_more_endless_loops_than_there_are_places(
     backend, monkeypatch
 ):
-    scheduler = backend._ready[1]
+    scheduler = backend._scheduler
     monkeypatch.setattr(scheduler, "capacity", replace(scheduler.capacity, long_runs=1))
     right = "import time\ntime.sleep(0.3)\nsend(1)"
     with ThreadPoolExecutor(2) as threads:
@@ -145,7 +145,7 @@ def test_a_server_that_is_slow_to_read_a_reply_does_not_use_up_the_runs_time(mon
 
 
 def test_quick_runs_are_answered_while_endless_loops_go_on(backend):
-    scheduler = backend._ready[1]
+    scheduler = backend._scheduler
     count = min(scheduler.capacity.slots + 1, scheduler.capacity.long_runs)
     with ThreadPoolExecutor(count) as threads:
         loops = [

@@ -1,7 +1,9 @@
 """What a program sees as its terminal."""
 
+import inspect
 import io
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -41,7 +43,7 @@ class Console(io.TextIOBase):
     def __init__(self, send: Send) -> None:
         self.warning = ""
         """The first warning since this was last cleared. Later ones tend to follow from it."""
-        self._send = send
+        self.send = send
         self._parts: list[str] = []
         self._length = 0
         self._warned: set[str] = set()
@@ -58,7 +60,7 @@ class Console(io.TextIOBase):
         # The first lines are also sent at once, so that they are shown even if the run is stopped.
         if self._early_lines and text.endswith("\n"):
             self._early_lines -= 1
-            self._send({"so_far": self._text()})
+            self.send({"so_far": self._text()})
         return len(text)
 
     def take(self) -> str:
@@ -84,10 +86,8 @@ class Console(io.TextIOBase):
 
     def _warn(self, message: Any, category: type[Warning], *place: Any, **more: Any) -> None:
         """Name the program's own line, wherever in numpy the warning arose."""
-        frame = sys._getframe()
-        while frame.f_back and frame.f_code.co_filename != FILENAME:
-            frame = frame.f_back
-        line = frame.f_lineno if frame.f_code.co_filename == FILENAME else place[1]
+        stack = traceback.walk_stack(inspect.currentframe())
+        line = next((n for frame, n in stack if frame.f_code.co_filename == FILENAME), place[1])
         self.warning = self.warning or str(message)
         text = f"Line {line}: {category.__name__}: {message}\n"
         if text not in self._warned:

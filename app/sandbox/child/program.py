@@ -62,12 +62,12 @@ def module(name: str) -> Iterator[dict[str, Any]]:
             sys.modules.pop(name, None)
 
 
-def find_function(names: Mapping[str, Any], name: str) -> Callable[..., Any]:
-    function: Callable[..., Any] | None = names.get(name)
-    if callable(function):
-        return function
-    defined = [key for key, value in names.items() if isinstance(value, FunctionType)]
-    raise MissingFunction(nearest(name, defined))
+def load(source: str | ast.Module, names: dict[str, Any], function: str = "") -> None:
+    """Run the code's top level. If a function is named, the code must define it."""
+    exec(compiled(source), names)
+    if function and not callable(names.get(function)):
+        defined = [key for key, value in names.items() if isinstance(value, FunctionType)]
+        raise MissingFunction(nearest(function, defined))
 
 
 def call(function: Callable[..., Any], inputs: Mapping[str, Any], positional: list[str]) -> Any:

@@ -6,6 +6,7 @@ Each piece of work (a script, loading the code, one case) ends in one message wi
 
 import contextlib
 import functools
+import zlib
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -32,7 +33,7 @@ def handle(job: Job, send: Send) -> None:
     # A script is not graded, so it draws new numbers every time.
     seeding = contextlib.nullcontext() if job["kind"] == "script" else seeded(job.get("seed", 0))
     with seeding, console.attached(), program.module(name) as names:
-        _JOBS[job["kind"]](job, names, console, send)
+        _JOBS[job["kind"]](job, names, console)
 
 
 def warm_up(rounds: int) -> None:
@@ -50,7 +51,7 @@ def warm_up(rounds: int) -> None:
 
 
 def _report(
-    work: Callable[[], Any], console: Console, send: Send, graded: bool = False
+    work: Callable[[], Any], console: Console, graded: bool = False
 ) -> BaseException | None:
     """Do one piece of work, send its result, and return its exception if it raised one."""
     try:
@@ -58,62 +59,51 @@ def _report(
     except BaseException as error:
         if graded and integers.is_unsupported(error):
             raise integers.UnsupportedOnWasm from error
-        send({"output": console.take(), "error": errors.describe(error)})
+        console.send({"output": console.take(), "error": errors.describe(error)})
         return error
-    send({"output": console.take(), "error": None, "value": value})
+    console.send({"output": console.take(), "error": None, "value": value})
     return None
 
 
-def _run(source: Any, names: dict[str, Any]) -> None:
-    exec(program.compiled(source), names)
-
-
-def _script(job: Job, names: dict[str, Any], console: Console, send: Send) -> None:
+def _script(job: Job, names: dict[str, Any], console: Console) -> None:
     """Run `code`."""
-    _report(lambda: _run(job["code"], names), console, send)
+    _report(lambda: program.load(job["code"], names), console)
 
 
-def _call(job: Job, names: dict[str, Any], console: Console, send: Send) -> None:
+def _call(job: Job, names: dict[str, Any], console: Console) -> None:
     """Load `code`, then call its `function` on each of `cases`."""
-
-    def load() -> None:
-        _run(job["code"], names)
-        program.find_function(names, job["function"])
-
     # An author is shown the error and its line, and the challenge is then refused as a whole.
     graded = not job.get("by_author")
-    if _report(load, console, send, graded):
+    if _report(lambda: program.load(job["code"], names, job["function"]), console, graded):
         return
     call = functools.partial(program.call, names[job["function"]], positional=job["positional"])
     for inputs in job["cases"]:
-        error = _report(functools.partial(call, inputs), console, send, graded)
+        error = _report(functools.partial(call, inputs), console, graded)
         if error and errors.FATAL.intersection(errors.kinds(error)):
             return
 
 
-def _trace(job: Job, names: dict[str, Any], console: Console, send: Send) -> None:
+def _trace(job: Job, names: dict[str, Any], console: Console) -> None:
     """Load `code` and call its `function` on the first case, sending a `step` per operation."""
-    tracer = Tracer(job["code"], console, send)
-
-    def load() -> None:
-        _run(tracer.instrument(names), names)
-        program.find_function(names, job["function"])
+    tracer = Tracer(job["code"], console)
 
     def follow() -> Any:
         with tracer.recording():
             return program.call(names[job["function"]], job["cases"][0], job["positional"])
 
-    if not _report(load, console, send):
-        _report(follow, console, send)
+    if not _report(lambda: program.load(tracer.instrument(names), names, job["function"]), console):
+        _report(follow, console)
 
 
-def _draw(job: Job, names: dict[str, Any], console: Console, send: Send) -> None:
+def _draw(job: Job, names: dict[str, Any], console: Console) -> None:
     """Run each case's code `draws` times, and send the `parameters` that it sets."""
 
     def draw(case: Job) -> None:
         code = program.compiled(case["code"])
-        rng = np.random.default_rng(case["seed"])
-        seed_shared(case["seed"])
+        # The case's text gives the seed, so every server draws the same inputs.
+        seed = zlib.crc32(case["code"].encode())
+        rng = np.random.default_rng(seed)
+        seed_shared(seed)
         draws = []
         for _ in range(case["draws"]):
             given = {**program.names_for_given(), "rng": rng}
@@ -123,10 +113,10 @@ def _draw(job: Job, names: dict[str, Any], console: Console, send: Send) -> None
             if job["arrays"]:
                 values = {name: _as_array(value) for name, value in values.items()}
             draws.append({name: encode(value) for name, value in values.items()})
-        send({"inputs": draws})
+        console.send({"inputs": draws})
 
     for case in job["cases"]:
-        _report(functools.partial(draw, case), console, send)
+        _report(functools.partial(draw, case), console)
 
 
 def _as_array(value: Any) -> Any:

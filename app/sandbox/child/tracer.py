@@ -13,7 +13,7 @@ import numpy as np
 
 from app.sandbox.child import errors
 from app.sandbox.child.codec import encode
-from app.sandbox.child.console import Console, Send
+from app.sandbox.child.console import Console
 from app.sandbox.child.instrument import LOOP, PEEK, SEE, Instrumenter, SourceKey, TracePoint
 
 PASSES_SHOWN = 2
@@ -33,8 +33,8 @@ class _Observation:
 
 
 class Tracer:
-    def __init__(self, source: str, console: Console, send: Send) -> None:
-        self._source, self._console, self._send = source, console, send
+    def __init__(self, source: str, console: Console) -> None:
+        self._source, self._console = source, console
         self._steps: list[TracePoint] = []
         self._latest: dict[SourceKey, _Observation] = {}
         self._counts: Counter[int] = Counter()
@@ -105,7 +105,7 @@ class Tracer:
             "folded": self._folded,
             "warning": self._console.warning[:200],
         }
-        self._send({"step": message})
+        self._console.send({"step": message})
         self._sent += 1
         seen.number, self._folded = self._sent, 0
 

@@ -17,7 +17,6 @@ PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 22, 38
 SECCOMP_MODE_FILTER = 2
 CAPABILITY_VERSION_3 = 0x20080522
 LANDLOCK_CREATE_RULESET, LANDLOCK_RESTRICT_SELF = 444, 446
-PROT_EXEC = 4
 MREMAP_MAYMOVE = 1
 # Only these futex operations are allowed: private wait, private wake, and a private wait with a
 # deadline on either clock.
@@ -54,7 +53,7 @@ def build_filter() -> Callable[[], None]:
         seccomp.ALLOW,
         "mmap",
         equals(0, 0),
-        seccomp.Arg(2, seccomp.MASKED_EQ, PROT_EXEC, 0),
+        seccomp.Arg(2, seccomp.MASKED_EQ, mmap.PROT_EXEC, 0),
         equals(3, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS),
     )
     rules.add_rule(seccomp.ALLOW, "mremap", equals(3, MREMAP_MAYMOVE))

@@ -48,15 +48,14 @@ main()
 
 def _set_read_timeout(channel: socket.socket, seconds: float) -> None:
     """The kernel's own timeout makes a read one system call, where Python's would make two."""
-    channel.setsockopt(
-        socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", 0, int(seconds * 1e6))
-    )
+    timeval = struct.pack("ll", 0, int(seconds * 1e6))
+    channel.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, timeval)
 
 
-def _readable(channel: socket.socket) -> bool:
+def _poll(channel: socket.socket, event: int, seconds: float = 0) -> bool:
     poll = select.poll()
-    poll.register(channel, select.POLLIN)
-    return bool(poll.poll(0))
+    poll.register(channel, event)
+    return bool(poll.poll(seconds * 1000))
 
 
 class ForkServer:
@@ -78,15 +77,7 @@ class ForkServer:
             # own, because Linux shares the processors equally between sessions, and demoted runs
             # would then slow the web process.
             self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-sSP",
-                    "-X",
-                    "utf8",
-                    "-c",
-                    _BOOT,
-                    *map(str, [app, *libraries]),
-                ],
+                [sys.executable, "-sSP", "-X", "utf8", "-c", _BOOT, app, *libraries],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
@@ -106,7 +97,7 @@ class ForkServer:
     def alive(self) -> bool:
         """The fork server never writes to this socket, so it is readable only after an exit."""
         with contextlib.suppress(ValueError):
-            return not _readable(self._control)
+            return not _poll(self._control, select.POLLIN)
         return False
 
     def has_idle_children(self) -> bool:
@@ -187,18 +178,15 @@ class NativeChild:
             raise ChildLostError
         (self._pid,) = PID.unpack(greeting)
         # The kernel's limit on processor time is a backstop, should the web process stall.
-        header = JOB_HEADER.pack(
-            len(job_json), limits.memory_mb << 20, math.ceil(limits.seconds) + 2
-        )
+        cpu_seconds = math.ceil(limits.seconds) + 2
+        header = JOB_HEADER.pack(len(job_json), limits.memory_mb << 20, cpu_seconds)
         try:
             self._channel.sendall(header + job_json)
         except ConnectionError as error:
             raise ChildLostError from error
         self._started = True
         # Most runs end within a tick. Waiting for that saves waking this thread for each message.
-        hang_up = select.poll()
-        hang_up.register(self._channel, select.POLLRDHUP)
-        hang_up.poll(TICK_SECONDS * 1000)
+        _poll(self._channel, select.POLLRDHUP, TICK_SECONDS)
 
     def read(self) -> bytes | None:
         if (data := self._receive(1 << 18)) != b"":
@@ -217,7 +205,7 @@ class NativeChild:
             with process.oneshot():
                 asleep = process.status() == psutil.STATUS_SLEEPING
                 # A child with an unread reply is waiting for us, so that does not count as sleep.
-                asleep = asleep and (self._hung_up or not _readable(self._channel))
+                asleep = asleep and (self._hung_up or not _poll(self._channel, select.POLLIN))
                 return Usage(sum(process.cpu_times()[:2]), asleep)
         except psutil.NoSuchProcess:
             return Usage(0, asleep=False)

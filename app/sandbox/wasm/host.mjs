@@ -67,8 +67,8 @@ if (!snapshot) {
     import sys
     sys.path.append("${SITE}")
     sys.dont_write_bytecode = True
-    from app.sandbox.wasm import entry
-    entry.prepare()
+    from app.sandbox import guest
+    guest.preload()
   `);
   // Importing ctypes takes one more slot, for a function that it discards at once.
   if (python._module.wasmTable.length > linkedFunctions + 1) {
@@ -78,7 +78,13 @@ if (!snapshot) {
   exit(0);
 }
 
-const serve = python.runPython("entry.wake()");
+const serve = python.runPython(`
+  from app.sandbox.child import runner
+  # WebAssembly is compiled as it is first called, which the job should not wait for.
+  runner.warm_up(rounds=1)
+  guest.reseed()
+  lambda job, write: guest.serve(job.encode(), lambda line: write(line.decode()))
+`);
 removeFiles(python._module);
 await watching;
 writeText("ready\n");

@@ -18,13 +18,7 @@ Files = Mapping[str, bytes | mmap.mmap]
 
 HERE = Path(__file__).parent
 APP = HERE.parents[1]
-SOURCES = (
-    "sandbox/modules.py",
-    "sandbox/importer.py",
-    "sandbox/guest.py",
-    "sandbox/child/*.py",
-    "sandbox/wasm/entry.py",
-)
+SOURCES = ("sandbox/modules.py", "sandbox/importer.py", "sandbox/guest.py", "sandbox/child/*.py")
 KEPT_SNAPSHOTS = 3
 DENO_OPTIONS = (
     *("--no-prompt", "--no-config", "--no-lock", "--no-remote", "--no-npm", "--deny-import"),

@@ -4,7 +4,6 @@ import contextlib
 import io
 import os
 import queue
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -23,20 +22,14 @@ MAX_START_SECONDS = 60
 ENGINE_BYTES = 96 << 20
 # Windows has no signals. There the exit code has its top bit set after a crash or a Ctrl+C.
 WINDOWS_FAULTS, WINDOWS_CTRL_C = 0x8000_0000, 0xC000_013A
-
-if sys.platform == "win32":
-    LOWEST_PRIORITY = psutil.IDLE_PRIORITY_CLASS
-else:
-    LOWEST_PRIORITY = 19
+# Windows has priority classes, and other systems have nice values.
+LOWEST_PRIORITY = getattr(psutil, "IDLE_PRIORITY_CLASS", 19)
 
 
 def _was_killed(exit_code: int) -> bool:
     """The host exits with 0 whatever its job does, unless the engine itself fails."""
-    return (
-        ended_from_outside(exit_code)
-        or 0 < exit_code < WINDOWS_FAULTS
-        or exit_code == WINDOWS_CTRL_C
-    )
+    terminated = 0 < exit_code < WINDOWS_FAULTS or exit_code == WINDOWS_CTRL_C
+    return terminated or ended_from_outside(exit_code)
 
 
 class WasmChild:

@@ -1,12 +1,15 @@
-"""Supervises one run: reads its reply, enforces its limits and lowers its priority."""
+"""Monitors one run: reads its reply, enforces its limits and lowers its priority."""
 
 import contextlib
+import json
 import logging
 import time
+from collections.abc import Mapping
+from typing import Any
 
 from app.sandbox.backend import TICK_SECONDS, Backend, Child, ChildLostError, Usage
 from app.sandbox.reader import MessageReader
-from app.sandbox.runs import AUTHOR, Limits, Outcome, SandboxError
+from app.sandbox.runs import Limits, Outcome, Owner, SandboxError
 from app.sandbox.scheduler import BUSY, Scheduler, Ticket
 
 # A job starts again if its process is killed. It also does so, at most once each, to wait for a
@@ -59,59 +62,52 @@ class RunClock:
         return (self.own_seconds - own_then) * sharing < STARVED_SHARE * elapsed
 
 
-class Supervisor:
-    def __init__(
-        self, job_json: bytes, limits: Limits, scheduler: Scheduler, ticket: Ticket
-    ) -> None:
-        self._job_json = job_json
-        self._limits = limits
-        self._scheduler = scheduler
-        self._ticket = ticket
-        self._keeps_priority = ticket.owner == AUTHOR
-
-    def finish(self, backend: Backend) -> Outcome:
-        """Run the job to its end. It has no side effects, so it is restarted if interrupted."""
+def run_job(
+    job: Mapping[str, Any], owner: Owner, limits: Limits, backend: Backend, scheduler: Scheduler
+) -> Outcome:
+    """Run the job to its end. It has no side effects, so it is restarted if interrupted."""
+    job_json = json.dumps(dict(job), separators=(",", ":")).encode()
+    with scheduler.reserve(owner) as ticket:
         for _ in range(MAX_TRIES):
             try:
                 with contextlib.closing(backend.take()) as child:
-                    child.start(self._job_json, self._limits)
-                    if outcome := self._watch(child):
+                    child.start(job_json, limits)
+                    if outcome := _watch(child, limits, scheduler, ticket):
                         return outcome
             except ChildLostError:
                 if backend.closed:
                     raise SandboxError(STOPPING) from None
                 log.warning("A sandbox process was ended from outside.")
             except _NoLongSlotError:
-                self._scheduler.wait(self._ticket)
-        raise SandboxError(LOST)
+                scheduler.wait(ticket)
+    raise SandboxError(LOST)
 
-    def _watch(self, child: Child) -> Outcome | None:
-        """Return the outcome, or None if the job should start again at normal priority."""
-        reader, clock, demoted = MessageReader(self._limits.reply_bytes), RunClock(), False
-        while True:
-            data = child.read()
-            if data is not None and (outcome := reader.add(data)):
-                return outcome
-            if time.monotonic() - clock.read_at < TICK_SECONDS:
-                continue
-            usage = child.usage()
-            clock.advance(usage)
-            if usage.over_memory:
-                return reader.outcome("memory")
-            if clock.own_seconds >= self._limits.seconds * self._scheduler.capacity.slowdown:
-                return reader.outcome("time")
-            if clock.read_at - clock.started > WALL_CLOCK_FACTOR * max(self._limits.seconds, 2):
-                raise SandboxError(BUSY)
-            if clock.own_seconds < self._scheduler.capacity.quick_seconds:
-                continue
-            if not self._ticket.long and not self._scheduler.make_long(self._ticket):
-                raise _NoLongSlotError
-            if not demoted and not self._keeps_priority:
-                child.demote()
-                demoted = True
-            # Other programs can keep a demoted run off the processors for ever, and only root
-            # could raise its priority again. So the job starts again in a new child.
-            starved = demoted and clock.starved(sharing=self._scheduler.long_runs)
-            if starved and self._scheduler.grant_priority(self._ticket):
-                self._keeps_priority = True
-                return None
+
+def _watch(child: Child, limits: Limits, scheduler: Scheduler, ticket: Ticket) -> Outcome | None:
+    """Return the outcome, or None if the job should start again at normal priority."""
+    reader, clock, demoted = MessageReader(limits.reply_bytes), RunClock(), False
+    while True:
+        data = child.read()
+        if data is not None and (outcome := reader.add(data)):
+            return outcome
+        if time.monotonic() - clock.read_at < TICK_SECONDS:
+            continue
+        usage = child.usage()
+        clock.advance(usage)
+        if usage.over_memory:
+            return reader.outcome("memory")
+        if clock.own_seconds >= limits.seconds * scheduler.capacity.slowdown:
+            return reader.outcome("time")
+        if clock.read_at - clock.started > WALL_CLOCK_FACTOR * max(limits.seconds, 2):
+            raise SandboxError(BUSY)
+        if clock.own_seconds < scheduler.capacity.quick_seconds:
+            continue
+        if not ticket.long and not scheduler.make_long(ticket):
+            raise _NoLongSlotError
+        if not demoted and not scheduler.keeps_priority(ticket):
+            child.demote()
+            demoted = True
+        # Other programs can keep a demoted run off the processors for ever, and only root could
+        # raise its priority again. So the job starts again in a new child.
+        if demoted and clock.starved(scheduler.long_runs) and scheduler.grant_priority(ticket):
+            return None
