@@ -1,14 +1,13 @@
 """`eighty grade`."""
 
 import json
-from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
 if TYPE_CHECKING:
+    from app.blocks.base import Attempt
     from app.blocks.challenge import Challenge
-    from app.sandbox import Sandbox
 
 
 class CannotGradeError(click.ClickException):
@@ -28,11 +27,15 @@ def command(lesson: str, challenge: str, file: BinaryIO, as_json: bool) -> None:
     LESSON is a lesson's name or folder, and CHALLENGE is a challenge's id. Exits with 0 on a
     pass, 1 on a fail, and 2 if the file could not be graded.
     """
+    from app.blocks.challenge import Challenge
     from app.content.errors import LessonError
     from app.files import NotTextError, decode
     from app.grading.answer_key import BrokenTaskError
+    from app.grading.explain import refusal
     from app.grading.task import MAX_CODE
-    from app.sandbox import Sandbox, SandboxError
+    from app.loader.folders import find_lesson
+    from app.loader.load import load_lesson
+    from app.sandbox import AUTHOR, Sandbox, SandboxError
     from app.settings import Settings, SettingsError
 
     max_bytes = 8 * MAX_CODE  # This allows for the widest encoding and line ends.
@@ -42,8 +45,16 @@ def command(lesson: str, challenge: str, file: BinaryIO, as_json: bool) -> None:
         code = decode(data).replace("\r\n", "\n").replace("\r", "\n")
         settings = Settings.load()
         with Sandbox(settings.sandbox) as sandbox:
-            block = _find(lesson, challenge, settings.lessons)
-            passed, feedback, output = _grade(block, code, sandbox)
+            graded = load_lesson(find_lesson(lesson, settings.lessons)).graded
+            if not isinstance(block := graded.get(challenge), Challenge):
+                known = ", ".join(id for id in graded if isinstance(graded[id], Challenge))
+                raise CannotGradeError(
+                    f"There is no challenge “{challenge}” in that lesson. "
+                    f"It has: {known or 'none'}."
+                )
+            passed, feedback, output = False, refusal(code), ""
+            if not feedback:
+                passed, feedback, output = _describe(block, block.submit(code, sandbox, AUTHOR))
     except BrokenTaskError:
         raise CannotGradeError("The challenge's own code fails. `eighty check` says why.") from None
     except (LessonError, NotTextError, SandboxError, SettingsError) as error:
@@ -58,30 +69,10 @@ def command(lesson: str, challenge: str, file: BinaryIO, as_json: bool) -> None:
     raise SystemExit(0 if passed else 1)
 
 
-def _find(lesson: str, challenge: str, lessons: Path) -> "Challenge":
-    from app.blocks.challenge import Challenge
-    from app.loader.folders import find_lesson
-    from app.loader.load import load_lesson
-
-    graded = load_lesson(find_lesson(lesson, lessons)).graded
-    challenges = {id: block for id, block in graded.items() if isinstance(block, Challenge)}
-    if challenge not in challenges:
-        known = ", ".join(challenges) or "none"
-        raise CannotGradeError(
-            f"There is no challenge “{challenge}” in that lesson. It has: {known}."
-        )
-    return challenges[challenge]
-
-
-def _grade(block: "Challenge", code: str, sandbox: "Sandbox") -> tuple[bool, str, str]:
+def _describe(block: "Challenge", attempt: "Attempt") -> tuple[bool, str, str]:
     """Return whether the code passed, the page's feedback as plain text, and the output shown."""
-    from app.grading.explain import refusal
-    from app.grading.grade import Report
-    from app.sandbox import AUTHOR
+    from app.grading.explain import Report
 
-    if reason := refusal(code):
-        return False, reason, ""
-    attempt = block.submit(code, sandbox, AUTHOR)
     if attempt.correct:
         count = attempt.details["cases"]
         return True, "Passed the only case." if count == 1 else f"Passed all {count} cases.", ""

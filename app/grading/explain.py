@@ -1,6 +1,7 @@
 """Explains errors in a beginner's words. Code in a message is written between backticks."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -87,12 +88,19 @@ _ADVICE = [
 
 
 @dataclass(frozen=True)
-class Explanation:
-    """What went wrong in a piece of code."""
+class Report:
+    """The feedback on one case, or on the code's top level, as the learner sees it."""
 
-    label: str
-    message: str
+    label: str = ""
+    """The kind of failure, or a known mistake's label. Empty for a pass."""
+    message: str = ""
     traceback: str = ""
+    output: str = ""
+    case: str = ""
+    given: Sequence[Sequence[str]] = ()
+    """Each parameter's name and value."""
+    expected: str = ""
+    got: str = ""
 
 
 def refusal(code: str) -> str:
@@ -104,19 +112,17 @@ def refusal(code: str) -> str:
     return ""
 
 
-def explain_failure(result: Result, code: str, function: str = "") -> Explanation:
+def explain_failure(result: Result, code: str, function: str = "") -> Report:
     """Explain a result that did not return."""
     if not (raised := result.raised):
-        return Explanation(result.stopped, _STOPS[result.stopped])
+        return Report(result.stopped, _STOPS[result.stopped])
     if raised.type == "MissingFunction":
-        fix = f"You have `{raised.message}`: check the spelling." if raised.message else (
-            "Keep the `def` line that you were given, at the left margin."
-        )  # fmt: skip
-        return Explanation("no-function", f"There is no function called `{function}`. {fix}")
+        fix = "Keep the `def` line that you were given, at the left margin."
+        if raised.message:
+            fix = f"You have `{raised.message}`: check the spelling."
+        return Report("no-function", f"There is no function called `{function}`. {fix}")
     label = {"TooMuchOutput": "output", "MemoryError": "memory"}.get(raised.type)
-    return Explanation(
-        label or f"raised-{raised.type[:40]}", _advice(raised), _traceback(raised, code)
-    )
+    return Report(label or f"raised-{raised.type[:40]}", _advice(raised), _traceback(raised, code))
 
 
 def _advice(raised: Raised) -> str:

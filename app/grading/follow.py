@@ -12,7 +12,8 @@ from app.content.model import Model
 from app.expressions.display import excerpt, ordinal
 from app.expressions.stage import Stage
 from app.grading.answer_key import answer_key, call_job
-from app.grading.grade import Report, case_report, script_report
+from app.grading.explain import Report
+from app.grading.grade import case_report, script_report
 from app.grading.results import Count, Raised, ShortString, read_results
 from app.grading.task import Task
 from app.sandbox import Owner, Sandbox
@@ -57,9 +58,8 @@ def follow(task: Task, code: str, case: int, sandbox: Sandbox, owner: Owner) -> 
         return FollowedCall((), script_report(loading, code, task.function))
 
     stages: list[Stage] = []
-    sent = [m["step"] for m in outcome.messages if isinstance(m, dict) and "step" in m]
     line = 0
-    for data in sent[: 2 * MAX_STEPS]:
+    for data in outcome.values_of("step")[: 2 * MAX_STEPS]:
         try:
             step = _StepMessage.model_validate(data)
             stages.append(_stage(step, _caption(step, line), stages))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from app.grading.answer_key import answer_key, call_job, find_earlier_draw
 from app.grading.compare import show
-from app.grading.explain import Explanation, explain_failure
+from app.grading.explain import Report, explain_failure
 from app.grading.mistakes import recognise
 from app.grading.results import Result, read_results
 from app.grading.task import Task
@@ -16,9 +16,10 @@ from app.sandbox.child.codec import CodecError, decode
 # A failed held-out draw is shown only to code that passes this share of them. It is well above a
 # half, because guessing passes half of the draws of a yes-or-no question.
 _SHARE_TO_SEE_HELD_OUT = 0.75
-_WITHHELD = (
+_WITHHELD = Report(
+    "withheld",
     "Your function passes the cases that can be shown, but fails much of a set that is kept "
-    "back. It must work out its answer from its arguments, whatever they are."
+    "back. It must work out its answer from its arguments, whatever they are.",
 )
 _LABELS = {
     "none": "Gave None",
@@ -36,22 +37,6 @@ _LABELS = {
     "output": "Printed too much",
     "crash": "Crashed Python",
 }
-
-
-@dataclass(frozen=True)
-class Report:
-    """The feedback on one case, or on the code's top level, as the learner sees it."""
-
-    label: str = ""
-    """The kind of failure, or a known mistake's label. Empty for a pass."""
-    message: str = ""
-    traceback: str = ""
-    output: str = ""
-    case: str = ""
-    given: Sequence[Sequence[str]] = ()
-    """Each parameter's name and value."""
-    expected: str = ""
-    got: str = ""
 
 
 @dataclass(frozen=True)
@@ -102,11 +87,8 @@ def submit(
         held_out = {t for t in trials if t.held_out and t.case == trial.case}
         right = sum(t.passes(r) for t, r in pairs if t in held_out)
         if right < len(held_out) * _SHARE_TO_SEE_HELD_OUT:
-            why = (
-                explain_failure(result, code)
-                if result.ends_run
-                else Explanation("withheld", _WITHHELD)
-            )
+            why = explain_failure(result, code) if result.ends_run else _WITHHELD
+            # The traceback and the printed output could reveal the inputs, so they are left out.
             return Grade(len(trials), Report(why.label, why.message))
     report = case_report(task, code, trial, result)
     if (known := recognise(key, results)) is not None:
@@ -120,10 +102,8 @@ def run_script(code: str, sandbox: Sandbox, owner: Owner) -> Result:
 
 def script_report(result: Result, code: str, function: str = "") -> Report:
     """Report on a script, or on the top level of a challenge's code."""
-    if result.returned:
-        return Report(output=result.output)
-    found = explain_failure(result, code, function)
-    return Report(found.label, found.message, found.traceback, result.output)
+    report = Report() if result.returned else explain_failure(result, code, function)
+    return replace(report, output=result.output)
 
 
 def describe_label(task: Task, label: str) -> str:
@@ -140,22 +120,17 @@ def case_report(task: Task, code: str, trial: Trial, result: Result) -> Report:
         got = show(decode(result.data)) if result.returned else got
     except CodecError:
         result = Result(result.output, stopped="crash")
-    found = (
-        Explanation("", "") if trial.passes(result) else _explain_case(task, code, trial, result)
-    )
-    return Report(
-        found.label,
-        found.message,
-        found.traceback,
-        result.output,
-        task.case_name(trial.case),
-        trial.given,
-        f"raises {trial.raises}" if trial.raises else show(trial.expected),
-        got,
+    return replace(
+        Report() if trial.passes(result) else _explain_case(task, code, trial, result),
+        output=result.output,
+        case=task.case_name(trial.case),
+        given=trial.given,
+        expected=f"raises {trial.raises}" if trial.raises else show(trial.expected),
+        got=got,
     )
 
 
-def _explain_case(task: Task, code: str, trial: Trial, result: Result) -> Explanation:
+def _explain_case(task: Task, code: str, trial: Trial, result: Result) -> Report:
     if not result.returned:
         found = explain_failure(result, code, task.function)
         if trial.raises and result.raised:
@@ -167,15 +142,13 @@ def _explain_case(task: Task, code: str, trial: Trial, result: Result) -> Explan
         return found
     if trial.raises or not (differs := trial.differs(result.data)):
         message = f"Your function returned a value. It should `raise {trial.raises}(…)` here."
-        return Explanation("no-raise", message)
+        return Report("no-raise", message)
     if result.data is not None:
-        return Explanation(differs.kind, differs.explain())
+        return Report(differs.kind, differs.explain())
     if result.output:
-        return Explanation(
+        return Report(
             "printed",
             "Your function printed something, but returned `None`. `print` only shows a value on "
             "the screen. Use `return` to hand it back.",
         )
-    return Explanation(
-        "none", "Your function returned `None`. End it with `return` and your answer."
-    )
+    return Report("none", "Your function returned `None`. End it with `return` and your answer.")

@@ -32,9 +32,9 @@ class Trial:
         return tuple((name, literal(decode(data))) for name, data in self.inputs.items())
 
     def differs(self, data: Any) -> Difference | None:
-        return (
-            None if data == self.data else difference(decode(data), self.expected, self.tolerance)
-        )
+        if data == self.data:
+            return None
+        return difference(decode(data), self.expected, self.tolerance)
 
     def passes(self, result: Result) -> bool:
         if self.raises:
