@@ -10,8 +10,8 @@ TURN_SECONDS = 0.001
 class TakingTurns:
     """Each request waits for the one before it to finish, but for no longer than a turn.
 
-    Threads that run together only fight for the GIL: it changes hands at every call to SQLite,
-    which halves throughput, and an unlucky thread can lose it for most of a second. A request that
+    Threads that run together compete for the GIL, which changes hands at every call to SQLite. A
+    thread can then lose it while holding the write lock, and delay every worker. A request that
     outlasts its turn is probably waiting for the sandbox or the disk, so the next one goes ahead.
     """
 
