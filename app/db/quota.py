@@ -121,6 +121,7 @@ class Quota:
             .where(visitors.c.updated < time.time() - self._idle_seconds)
             .order_by(visitors.c.updated)
             .limit(MOST_ERASED_AT_ONCE)
+            .with_for_update(skip_locked=True)  # A locked row's visitor is saving right now.
         )
         for visitor in connection.scalars(longest_idle).all():
             erase_accounts(connection, visitor)

@@ -116,6 +116,28 @@ def test_only_long_idle_visitors_are_erased_and_only_to_make_room(records, monke
     assert records.learners.has_work(visitor(records, 0))
 
 
+def test_an_idle_visitor_who_is_saving_at_that_moment_is_not_erased(postgres, monkeypatch):
+    """Only PostgreSQL lets two transactions write at once."""
+    settings = Settings(database_url=postgres.new_database(), visitor_megabytes=1)
+    with closing(Records(settings)) as records, closing(Records(settings)) as other:
+        # Random ids could happen to share a lock.
+        back, next_oldest, *rest, new = (letter * quota.ID_LENGTH for letter in "abcdefghij")
+        for learner in (back, next_oldest, *rest):
+            answer(records, learner)
+        later = time.time() + 401 * DAY
+        monkeypatch.setattr(time, "time", lambda: later)
+        enforce = records._database.before_commit
+
+        def make_room_meanwhile(connection, ids):
+            enforce(connection, ids)
+            answer(other, new)
+
+        monkeypatch.setattr(records._database, "before_commit", make_room_meanwhile)
+        records.save(back, "demo", "q")
+        assert records.learners.has_work(back)
+        assert not records.learners.has_work(next_oldest)
+
+
 def test_servers_that_write_at_once_keep_to_one_limit(records, settings):
     def try_to_answer(number):
         with suppress(RecordsError):
