@@ -109,11 +109,11 @@ def plan_import(rows: Mapping[int, Details], members: Sequence[Person]) -> Impor
 
 def class_digest(members: Iterable[Person]) -> str:
     """A hash of everything that a plan depends on. Signing in does not change it."""
-    return _digest(sorted((person.id, person.dropped, person.details) for person in members))
+    return digest(sorted((person.id, person.dropped, person.details) for person in members))
 
 
-def rows_digest(rows: Mapping[int, Details]) -> str:
-    return _digest(rows)
+def digest(value: object) -> str:
+    return sha256(ascii(value).encode()).hexdigest()
 
 
 def refuse_shared(old: Details, new: Details, classmates: Iterable[Details]) -> None:
@@ -147,7 +147,3 @@ def _with_email(row: Details) -> Details:
 def _first_name_first(name: str) -> str:
     last, _, first = name.partition(", ")
     return f"{first} {last}".strip()
-
-
-def _digest(value: object) -> str:
-    return sha256(ascii(value).encode()).hexdigest()

@@ -1,6 +1,6 @@
 """The rows and columns of a grade sheet."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -35,23 +35,17 @@ def sheet_rows(
     columns: Sequence[ScoreColumn],
     with_dropped: bool,
     cut_off: datetime | None,
-) -> list[list[str | int]]:
+) -> Iterator[list[str | int]]:
     """A row of headings, and then a row for each person."""
     out_of = sum(len(column.items) for column in columns)
-    rows: list[list[str | int]] = [
-        [*LABELS.values(), "Score", "Out of", *(column.heading for column in columns)]
-    ]
+    # These come last, and only when asked for, so that every other column keeps its place.
+    extras: dict[str, Callable[[Person], str]] = {}
+    if with_dropped:
+        extras["Dropped"] = lambda person: "yes" if person.dropped else "no"
+    if cut_off:
+        extras["Cut-off"] = lambda _: cut_off.isoformat(timespec="minutes")
+    yield [*LABELS.values(), "Score", "Out of", *(column.heading for column in columns), *extras]
     for person in people:
         scores = [column.score(person) for column in columns]
-        rows.append([*vars(person.details).values(), sum(scores), out_of, *scores])
-    # These come last, and only when asked for, so that every other column keeps its place.
-    if with_dropped:
-        _add_column(rows, "Dropped", ["yes" if person.dropped else "no" for person in people])
-    if cut_off:
-        _add_column(rows, "Cut-off", [cut_off.isoformat(timespec="minutes")] * len(people))
-    return rows
-
-
-def _add_column(rows: list[list[str | int]], heading: str, cells: list[str]) -> None:
-    for row, cell in zip(rows, [heading, *cells], strict=True):
-        row.append(cell)
+        last = [cell(person) for cell in extras.values()]
+        yield [*vars(person.details).values(), sum(scores), out_of, *scores, *last]

@@ -5,7 +5,7 @@ import secrets
 import time
 from hashlib import blake2b
 
-from sqlalchemy import Connection, Executable, Table, bindparam, exists, func, select
+from sqlalchemy import Connection, Executable, Select, Table, bindparam, func, select
 
 from app.db.accounts import ensure_account
 from app.db.database import Database
@@ -77,13 +77,12 @@ class Access:
             return self._add_links(connection, [learner], "device")[0]
 
     def has_device_link(self, learner: str) -> bool:
-        with self._database.reading() as connection:
-            return _has_device_token(connection, links, learner)
+        return bool(self._database.rows(_device_tokens(links, learner)))
 
     def other_devices(self, learner: str, own: str) -> int:
         """How many sessions, other than `own`, began with the learner's private link."""
-        query = select(sessions.c.digest).filter_by(account=learner, kind="device")
-        return len(self._database.rows(query.where(sessions.c.digest != self.digest(own))))
+        query = _device_tokens(sessions, learner).where(sessions.c.digest != self.digest(own))
+        return len(self._database.rows(query))
 
     def revoke_device_link(self, learner: str, keep: str) -> None:
         with self._database.transaction(learner) as connection:
@@ -103,14 +102,9 @@ class Access:
                 return False
             if account.kind == "instructor":
                 connection.execute(links.delete().filter_by(digest=self.digest(link)))
-            connection.execute(
-                sessions.insert().values(
-                    digest=self.digest(token),
-                    account=account.id,
-                    kind=account.kind,
-                    expires=time.time() + SESSION_SECONDS[account.kind],
-                )
-            )
+            expires = time.time() + SESSION_SECONDS[account.kind]
+            row = {"account": account.id, "kind": account.kind, "expires": expires}
+            connection.execute(sessions.insert().values(digest=self.digest(token)), row)
             return True
 
     def sign_out(self, token: str) -> None:
@@ -152,9 +146,8 @@ def revoke(connection: Connection, *account_ids: str) -> None:
 
 def is_linked(connection: Connection, learner: str) -> bool:
     """Whether the learner has a private link, or a session that began with one."""
-    return any(_has_device_token(connection, table, learner) for table in (links, sessions))
+    return any(connection.scalar(_device_tokens(table, learner)) for table in (links, sessions))
 
 
-def _has_device_token(connection: Connection, tokens: Table, learner: str) -> bool:
-    query = select(exists().where(tokens.c.account == learner, tokens.c.kind == "device"))
-    return bool(connection.scalar(query))
+def _device_tokens(tokens: Table, learner: str) -> Select[str]:
+    return select(tokens.c.digest).filter_by(account=learner, kind="device")

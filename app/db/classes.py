@@ -13,6 +13,14 @@ from app.db.accounts import erase_accounts
 from app.db.database import Database
 from app.db.models import Class
 from app.db.schema import accounts, classes, links, people, sessions
+from app.db.upsert import upsert
+
+_HEAD_COUNT = select(func.count()).where(people.c.class_id == classes.c.id)
+_CLASSES = select(
+    *classes.c["id", "name"],
+    _HEAD_COUNT.where(people.c.dropped == 0).label("size"),
+    _HEAD_COUNT.where(people.c.dropped == 1).label("dropped"),
+).order_by(classes.c.created.desc())
 
 
 class Classes:
@@ -21,20 +29,18 @@ class Classes:
 
     def all(self) -> list[Class]:
         """Newest first."""
-        with self._database.reading() as connection:
-            return _read_classes(connection)
+        return [Class(*row) for row in self._database.rows(_CLASSES)]
 
     def get(self, class_id: str) -> Class | None:
-        with self._database.reading() as connection:
-            return next(iter(_read_classes(connection, classes.c.id == class_id)), None)
+        rows = self._database.rows(_CLASSES.where(classes.c.id == class_id))
+        return Class(*rows[0]) if rows else None
 
     def create(self, name: str, class_id: str = "") -> str:
         """Given the id of a class that exists, this does nothing, so it is safe to repeat."""
         class_id = class_id or secrets.token_hex(6)
         with self._database.transaction(class_id) as connection:
-            if not _read_classes(connection, classes.c.id == class_id):
-                row = {"id": class_id, "name": name, "created": time.time()}
-                connection.execute(classes.insert(), row)
+            row = {"id": class_id, "name": name, "created": time.time()}
+            upsert(connection, classes, row, only=())
         return class_id
 
     def rename(self, class_id: str, name: str) -> None:
@@ -77,7 +83,7 @@ class Classes:
             )
         expected, leavers = class_digest(previewed), [p.id for p in changed if p.dropped]
         with self._database.transaction(class_id, *leavers) as connection:
-            is_erased = not _read_classes(connection, classes.c.id == class_id)
+            is_erased = not connection.scalar(select(classes.c.id).filter_by(id=class_id))
             members = _read_people(connection, people.c.class_id == class_id)
             if is_erased or class_digest(members) != expected:
                 raise ClassChangedError
@@ -86,13 +92,8 @@ class Classes:
                 connection.execute(accounts.insert(), [{"id": row["id"]} for row in rows])
                 connection.execute(people.insert().values(class_id=class_id), rows)
             if changed:
-                connection.execute(
-                    people.update().where(people.c.id == bindparam("person")),
-                    [
-                        vars(p.details) | {"person": p.id, "dropped": int(p.dropped)}
-                        for p in changed
-                    ],
-                )
+                rows = [vars(p.details) | {"who": p.id, "dropped": int(p.dropped)} for p in changed]
+                connection.execute(people.update().filter_by(id=bindparam("who")), rows)
                 revoke(connection, *leavers)
 
     def edit(self, person: Person, details: Details) -> None:
@@ -100,9 +101,8 @@ class Classes:
         details.check()
         with self._database.transaction(person.class_id) as connection:
             members = _read_people(connection, people.c.class_id == person.class_id)
-            refuse_shared(
-                person.details, details, (p.details for p in members if p.id != person.id)
-            )
+            classmates = (other.details for other in members if other.id != person.id)
+            refuse_shared(person.details, details, classmates)
             connection.execute(people.update().filter_by(id=person.id).values(vars(details)))
 
     def drop(self, person: Person) -> None:
@@ -127,16 +127,6 @@ def in_class(
     """The condition that a column names someone on the class's roster."""
     members = select(people.c.id).filter_by(class_id=class_id)
     return learner.in_(members if with_dropped else members.filter_by(dropped=0))
-
-
-def _read_classes(connection: Connection, *conditions: ColumnElement[bool]) -> list[Class]:
-    size = select(func.count()).where(people.c.class_id == classes.c.id, people.c.dropped == 0)
-    query = (
-        select(classes.c.id, classes.c.name, size.label("size"))
-        .where(*conditions)
-        .order_by(classes.c.created.desc())
-    )
-    return [Class(row.id, row.name, row.size) for row in connection.execute(query)]
 
 
 def _read_people(connection: Connection, condition: ColumnElement[bool]) -> list[Person]:

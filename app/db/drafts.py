@@ -69,8 +69,7 @@ def read_draft(stored: str) -> Fields:
 
 
 def _json(fields: Fields) -> str:
-    values = {name: list(texts) for name, texts in fields.values.items()}
-    return json.dumps(values, ensure_ascii=False)
+    return json.dumps(dict(fields.values), ensure_ascii=False)
 
 
 def _read_stamp(stamp: str) -> tuple[str, int]:

@@ -75,7 +75,5 @@ def _copy_attempts(connection: Connection, source: str, target: str) -> None:
     for identity, row in read(source).items():
         if identity not in known:
             copy = row._asdict()
-            connection.execute(
-                attempts.update().filter_by(id=copy.pop("id")).values(learner=target)
-            )
+            connection.execute(attempts.update().filter_by(id=copy.pop("id")), {"learner": target})
             connection.execute(attempts.insert(), copy)

@@ -83,6 +83,8 @@ class Class:
     id: str
     name: str
     size: int
+    dropped: int
+    """How many people have dropped the class. They are not counted in `size`."""
 
 
 @dataclass(frozen=True)

@@ -111,11 +111,8 @@ def _require_unicode(connection: Connection) -> None:
 
 
 def _revision(connection: Connection) -> str | None:
-    return (
-        connection.scalar(select(_version))
-        if inspect(connection).has_table(_version.name)
-        else None
-    )
+    has_tables = inspect(connection).has_table(_version.name)
+    return connection.scalar(select(_version)) if has_tables else None
 
 
 def _bring_up_to_date(database: Database, connection: Connection) -> None:

@@ -13,7 +13,7 @@ from app.blocks.base import Json
 from app.classes.scoring import Standing
 from app.db.classes import in_class
 from app.db.database import Database
-from app.db.schema import attempts, people, places, work
+from app.db.schema import attempts, places, work
 
 
 class Reports:
@@ -50,13 +50,8 @@ class Reports:
                 standing.passed.add(item)
             if first_right == first:
                 standing.first_try.add(item)
-            if latest > standing.active:
-                standing.active = latest
+            standing.active = max(standing.active, latest)
         return dict(found)
-
-    def dropped(self, class_id: str) -> int:
-        """How many people the reports leave out."""
-        return len(self._database.rows(select(people.c.id).filter_by(class_id=class_id, dropped=1)))
 
     def wrong_answers(self, class_id: str, lesson: str) -> dict[str, Counter[str]]:
         """For each question, how many learners gave each wrong answer, by its label."""
@@ -76,9 +71,8 @@ class Reports:
         """For each block, the states that it is in, and for how many learners."""
         query = (
             select(work.c.item, work.c.state, func.count().label("learners"))
-            .where(
-                in_class(work.c.learner, class_id), work.c.lesson == lesson, work.c.state != "{}"
-            )
+            .where(in_class(work.c.learner, class_id))
+            .where(work.c.lesson == lesson, work.c.state != "{}")
             .group_by(work.c.item, work.c.state)
         )
         found: dict[str, list[tuple[Json, int]]] = defaultdict(list)

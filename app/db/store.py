@@ -1,5 +1,6 @@
 """`Records`, the interface to the database, with the reads and writes of a learner's requests."""
 
+import secrets
 import time
 from collections.abc import Collection
 from dataclasses import replace
@@ -8,12 +9,11 @@ from sqlalchemy import bindparam, select
 
 from app.blocks.base import Attempt, Json, Saved
 from app.db.access import Access
-from app.db.accounts import ensure_account
+from app.db.accounts import ensure_account, erase_accounts
 from app.db.attempts import add_attempt
 from app.db.classes import Classes
 from app.db.database import UNREACHABLE
 from app.db.drafts import with_draft, write_work
-from app.db.health import check_saving
 from app.db.learners import Learners
 from app.db.models import UNKNOWN, DraftWrite, Progress, RecordsError, Written
 from app.db.opening import open_database
@@ -25,6 +25,10 @@ from app.db.schema import places
 from app.db.sheets import Sheets
 from app.db.upsert import upsert
 from app.settings import Settings
+
+PING_SECONDS = 3
+PING_BYTES = 16_000
+"""This is more than a usual answer takes, so a disk that has room for it can save an answer."""
 
 _SEEN = select(places.c.seen).filter_by(learner=bindparam("learner"), lesson=bindparam("lesson"))
 
@@ -46,8 +50,13 @@ class Records:
         self._database.engine.dispose()
 
     def ping(self) -> None:
-        """Raise `RecordsError` unless work can be saved."""
-        check_saving(self._database)
+        """Raise `RecordsError` unless work can be saved. No record changes."""
+        probe, filler = "health check", secrets.token_hex(PING_BYTES // 2)
+        row = {"learner": probe, "lesson": "", "section": "", "seen": filler, "updated": 0}
+        with self._database.transaction(probe, synced=False, seconds=PING_SECONDS) as connection:
+            ensure_account(connection, probe)
+            connection.execute(places.insert(), row)
+            erase_accounts(connection, probe)
 
     def progress(self, learner: str, lesson_id: str, items: Collection[str] = ()) -> Progress:
         """The result's `saved` holds those of `items` for which anything is stored."""

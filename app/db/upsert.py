@@ -20,7 +20,7 @@ def upsert(
 @cache
 def _statement(dialect: str, table: Table, only: tuple[str, ...] | None) -> Insert:
     insert = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
-    names = only or [column.name for column in table.c if not column.primary_key]
+    names = [c.name for c in table.c if not c.primary_key] if only is None else only
     if not names:
         return insert.on_conflict_do_nothing()
     return insert.on_conflict_do_update(

@@ -20,13 +20,11 @@ def download(content: bytes, name: str, media_type: str) -> Response:
 def spreadsheet(name: str, rows: Iterable[Sequence[str | int]]) -> Response:
     """A CSV file, with the byte-order mark that Excel needs to read it as UTF-8."""
     text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_as_text, row) for row in rows)
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    for row in rows:
+        writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row)
     return download(text.getvalue().encode("utf-8-sig"), f"{name}.csv", "text/csv")
 
 
 def iso_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
-
-
-def _as_text(cell: str | int) -> str | int:
-    return spreadsheet_text(cell) if isinstance(cell, str) else cell

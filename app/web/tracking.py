@@ -9,6 +9,12 @@ from app.db.store import Records
 from app.loader.changes import SheetItem, graded_items, removed_items
 from app.loader.library import Library
 
+_RENAMED = "Section %s of lesson %s is now %s. Learners' progress follows it."
+_REMOVED = (
+    "Lesson %s no longer offers %s. Grade sheets that count them are on hold "
+    "until they are back or an instructor accepts the removal."
+)
+
 log = logging.getLogger("eighty")
 
 
@@ -47,10 +53,7 @@ class _Tracker:
                 self._log_removals()
             for lesson in lessons:
                 for old, new in self._records.outlines.record(lesson).items():
-                    log.warning(
-                        "Section %s of lesson %s is now %s. Learners' progress follows it.",
-                        old, lesson.id, new,
-                    )  # fmt: skip
+                    log.warning(_RENAMED, old, lesson.id, new)
             self._recorded = state
 
     def _log_removals(self) -> None:
@@ -58,9 +61,5 @@ class _Tracker:
         removed = removed_items(self._library, counted)
         for lesson, items in removed.items():
             if items != self._logged.get(lesson):
-                log.warning(
-                    "Lesson %s no longer offers %s. Grade sheets that count them are on hold "
-                    "until they are back or an instructor accepts the removal.",
-                    lesson, ", ".join(items),
-                )  # fmt: skip
+                log.warning(_REMOVED, lesson, ", ".join(items))
         self._logged = removed

@@ -13,7 +13,7 @@ import psycopg
 import pytest
 
 from app.blocks.base import Attempt
-from app.db import database, health, write_queue
+from app.db import database, store, write_queue
 from app.db.database import FILE_NAME
 from app.db.models import RecordsError
 from app.db.store import Records
@@ -43,12 +43,12 @@ def lock(settings, records):
 
 
 def test_a_locked_database_fails_the_health_check_and_can_still_be_read(records, lock, monkeypatch):
-    monkeypatch.setattr(health, "WAIT_SECONDS", 0.1)
+    monkeypatch.setattr(store, "PING_SECONDS", 0.1)
     with pytest.raises(RecordsError, match="locked"):
-        health.check_saving(records._database)
+        records.ping()
     assert records.progress("ada", "demo").tried == set()
     lock.rollback()
-    health.check_saving(records._database)
+    records.ping()
 
 
 def test_a_writer_gives_up_at_its_own_deadline_and_not_after_those_ahead_of_it():
@@ -104,7 +104,7 @@ def test_nothing_is_acknowledged_once_the_file_is_gone(tmp_path, accident):
     with closing(Records(Settings(data=tmp_path / "data"))) as records:
         answer(records)
         accident(tmp_path / "data")
-        for write in (lambda: answer(records), lambda: health.check_saving(records._database)):
+        for write in (lambda: answer(records), records.ping):
             with pytest.raises(RecordsError, match="deleted or moved"):
                 write()
 
@@ -126,7 +126,7 @@ def test_a_read_only_database_fails_the_health_check(postgres):
     Records(Settings(database_url=(url := postgres.new_database()))).close()
     read_only = Settings(database_url=f"{url}?options=-c%20default_transaction_read_only%3Don")
     with closing(Records(read_only)) as records, pytest.raises(RecordsError, match="read-only"):
-        health.check_saving(records._database)
+        records.ping()
 
 
 def test_a_sql_ascii_database_keeps_any_text(postgres):

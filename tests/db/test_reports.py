@@ -155,6 +155,6 @@ def test_someone_who_has_dropped_is_in_no_count(records, class_id):
     reports = records.reports
     assert ada.id not in reports.standings(class_id, "demo")
     assert reports.wrong_answers(class_id, "demo") == {"q": {"1": 1, "3": 1, "?": 1}}
-    assert (reports.states(class_id, "demo"), reports.dropped(class_id)) == ({}, 1)
+    assert (reports.states(class_id, "demo"), records.classes.get(class_id).dropped) == ({}, 1)
     kept = reports.standings(class_id, "demo", with_dropped=True)[ada.id]
     assert (kept.seen, kept.passed) == ({"one"}, {"q"})

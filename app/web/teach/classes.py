@@ -68,7 +68,7 @@ def download_links(class_id: str) -> ResponseReturnValue:
         abort(400, "There is nobody in that group. Go back and choose another.")
     links = records.access.class_links([person.id for person in people])
     rows = [
-        (*(getattr(person.details, name) for name in LABELS), link_address(link))
+        (*vars(person.details).values(), link_address(link))
         for person, link in zip(people, links, strict=True)
     ]
     return spreadsheet(f"{group.name} links", [(*LABELS.values(), "Link"), *rows])

@@ -11,13 +11,7 @@ from typing import Any
 from flask import abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.classes.enrolment import (
-    ClassChangedError,
-    Decisions,
-    class_digest,
-    plan_import,
-    rows_digest,
-)
+from app.classes.enrolment import ClassChangedError, Decisions, class_digest, digest, plan_import
 from app.classes.roster import LABELS, Person, RosterError
 from app.classes.roster_columns import PARTS
 from app.classes.roster_file import ReadOptions, read_roster
@@ -35,7 +29,7 @@ class ImportPreview:
         self.roster = read_roster(data, options)
         self.members = services().records.classes.people(class_id, with_dropped=True)
         self.plan = plan_import(self.roster.people, self.members)
-        self.rows_digest = rows_digest(self.roster.people)
+        self.rows_digest = digest(self.roster.people)
         self.class_digest = class_digest(self.members)
 
     def render(self, decisions: Decisions, error: str = "") -> str:

@@ -25,14 +25,12 @@ def regrades_due(class_id: str, lesson: Lesson) -> list[str]:
         # Attempts stored in format 0001 carry the version of their whole lesson.
         if item in lesson.graded and version not in (lesson.graded[item].version, lesson.version)
     }
-    return [
-        item
-        for item, block in lesson.graded.items()
-        if item in outdated
-        and regrades.is_due(
-            RegradeScope(class_id, lesson.id, item, block.version), partial(_may_change, block)
-        )
-    ]
+    due = []
+    for item, block in lesson.graded.items():
+        scope = RegradeScope(class_id, lesson.id, item, block.version)
+        if item in outdated and regrades.is_due(scope, partial(_may_change, block)):
+            due.append(item)
+    return due
 
 
 def _may_change(block: Graded, attempt: Attempt) -> bool:

@@ -22,13 +22,10 @@ def pending_removals(class_id: str) -> dict[str, list[str]]:
 def removals_page(class_id: str) -> str:
     group, reports = find_class(class_id), services().records.reports
     removed = pending_removals(class_id)
-    earned = {
-        lesson: Counter(
-            item for standing in reports.standings(class_id, lesson).values()
-            for item in standing.passed
-        )
-        for lesson in removed
-    }  # fmt: skip
+    earned = {}
+    for lesson in removed:
+        standings = reports.standings(class_id, lesson).values()
+        earned[lesson] = Counter(item for standing in standings for item in standing.passed)
     lessons = services().library.lessons
     return render_template(
         "teach/removals.html", group=group, removed=removed, earned=earned, lessons=lessons
@@ -44,9 +41,7 @@ def accept_removals(class_id: str) -> ResponseReturnValue:
     if not items:
         return redirect(url_for(".removals_page", class_id=class_id), 303)
     services().records.sheets.remove(class_id, {(lesson, item) for item in items})
-    log.warning(
-        "An instructor took %s of lesson %s off the grade sheet of class %r.",
-        ", ".join(items), lesson, group.name,
-    )  # fmt: skip
+    message = "An instructor took %s of lesson %s off the grade sheet of class %r."
+    log.warning(message, ", ".join(items), lesson, group.name)
     page = ".removals_page" if pending_removals(class_id) else ".class_page"
     return redirect(url_for(page, class_id=class_id, done="removal-accepted"), 303)

@@ -26,13 +26,8 @@ def class_page(class_id: str) -> str:
         )
         for lesson in services().library.lessons.values()
     ]
-    return render_template(
-        "teach/class.html",
-        group=group,
-        lessons=lessons,
-        missing=sum(map(len, pending_removals(class_id).values())),
-        dropped=reports.dropped(class_id),
-    )
+    missing = sum(map(len, pending_removals(class_id).values()))
+    return render_template("teach/class.html", group=group, lessons=lessons, missing=missing)
 
 
 @blueprint.get("/classes/<class_id>/lessons/<lesson_id>/")
@@ -63,7 +58,6 @@ def lesson_report(class_id: str, lesson_id: str) -> str:
         standings=standings,
         due=regrades_due(class_id, lesson),
         missing=len(pending_removals(class_id).get(lesson_id, ())),
-        dropped=records.reports.dropped(class_id),
     )
 
 
