@@ -14,7 +14,7 @@ from app.tables.cells import is_missing, to_number
 from app.tables.errors import TableError
 from app.tables.rows import Row, RowBatch, read_batches, read_rows, trimmed
 
-__all__ = ["Row", "Sheet", "TableError", "open_sheet"]
+__all__ = ["Row", "Sheet", "open_sheet"]
 
 SEPARATORS = "\t;,|"
 """In order of preference: a file of semicolons is often full of decimal commas too."""
@@ -74,10 +74,6 @@ class Sheet:
         lines = islice(self._text(), 5 * HEAD_ROWS)
         rows = (self._padded(row) for _, row in read_rows(lines, self.separator, self.first_line))
         return list(islice(filter(any, rows), HEAD_ROWS))
-
-    def is_overlong(self, row: Row) -> bool:
-        """Whether a row has more values than there are columns, so that they may have shifted."""
-        return any(row[len(self.names) :])
 
     def from_top(self) -> Self:
         """Every row from the first line on, unpadded, for a caller that finds its own header."""

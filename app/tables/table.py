@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,64 +9,45 @@ from numpy.typing import NDArray
 
 from app.tables.cells import is_missing, to_number
 from app.tables.errors import TableError, WhichWorksheetError
-from app.tables.layout import Row, open_sheet
-
-__all__ = ["Table", "TableError", "read_columns", "read_table"]
+from app.tables.layout import open_sheet
+from app.tables.rows import Row
 
 _SUMS = ("total", "totals", "grand total", "sum", "average")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 
 
-@dataclass(frozen=True)
-class Table:
-    header: Row
-    rows: list[Row]
-    """Trimmed, and as wide as the header. Blank rows are left out."""
-    lines: list[int]
-    """The line of the file on which each row begins."""
-    encoding: str | None
-    """The key of `ENCODINGS` with which the file was read. None for a workbook."""
-    worksheet: str | None
-    """The name of the sheet that was read, if the file is a workbook."""
-
-
-def read_table(data: bytes, encoding: str | None = None, worksheet: str | None = None) -> Table:
-    """Read delimited text or an .xlsx workbook."""
-    sheet = open_sheet(data, encoding, worksheet)
-    found, width = list(sheet.rows()), len(sheet.names)
-    for line, row in found:
-        if sheet.is_overlong(row):
-            raise TableError(
-                f"Row {line:,} has {len(row)} values, but the header has {width}. Put double "
-                f"quotes around any value that holds {sheet.separator!r}, or remove the extra ones."
-            )
-    rows, lines = [row[:width] for _, row in found], [line for line, _ in found]
-    return Table(sheet.names, rows, lines, sheet.encoding, sheet.worksheet)
-
-
 def read_columns(data: bytes) -> dict[str, NDArray[Any]]:
     """Each column by its heading: floats with NaN for what is missing, or else text."""
     try:
-        table = read_table(data)
+        sheet = open_sheet(data)
     except WhichWorksheetError as error:
         raise TableError(
             f"The workbook has {len(error.names)} sheets with data. Keep only one visible."
         ) from None
-    if not table.rows:
+    lines, rows, width = [], [], len(sheet.names)
+    for line, row in sheet.rows():
+        if any(row[width:]):
+            raise TableError(
+                f"Row {line:,} has {len(row)} values, but the header has {width}. Put double "
+                f"quotes around any value that holds {sheet.separator!r}, or remove the extra ones."
+            )
+        lines.append(line)
+        rows.append(row[:width])
+    if not rows:
         raise TableError("The table has a header but no rows.")
-    if table.rows[-1][0].lower().rstrip(":") in _SUMS:
+    if rows[-1][0].lower().rstrip(":") in _SUMS:
         raise TableError(
-            f"Row {table.lines[-1]:,} ({table.rows[-1][0]}) seems to sum up the others. Remove it."
+            f"Row {lines[-1]:,} ({rows[-1][0]}) seems to sum up the others. Remove it."
         )
-    for name, times in Counter(table.header).items():
+    for name, times in Counter(sheet.names).items():
         if times > 1:
             raise TableError(f"{times} columns are called {name!r}. Give each its own name.")
     # Beside decimal commas a point may separate thousands, as a comma may anywhere.
-    has_commas = any(_DECIMAL_COMMA.fullmatch(cell) for row in table.rows for cell in row)
+    has_commas = any(_DECIMAL_COMMA.fullmatch(cell) for row in rows for cell in row)
     return {
-        name: _column(name, cells, table.lines, ",." if has_commas else ",")
-        for name, cells in zip(table.header, zip(*table.rows, strict=True), strict=True)
+        name: _column(name, cells, lines, ",." if has_commas else ",")
+        for name, cells in zip(sheet.names, zip(*rows, strict=True), strict=True)
     }
 
 

@@ -12,8 +12,10 @@ from app.calibration.choosing import find_columns, guess_columns
 from app.calibration.outcomes import WhichIsPositiveError
 from app.calibration.sample import SampleOptions, read_sample
 from app.tables import columns
+from app.tables.errors import TableError
 from app.tables.layout import open_sheet
-from app.tables.table import TableError, read_columns, read_table
+from app.tables.table import read_columns
+from tests.tables.test_workbooks import read_table
 
 P, Y = [0.8, 0.123, 1], [1, 0, 1]
 PLAIN = "p,y\n0.8,1\n0.123,0\n1,1\n"
@@ -290,7 +292,7 @@ def test_a_very_long_cell_of_digits_is_read_as_text():
 )
 def test_an_endless_row_or_file_is_refused(rest, cause):
     with pytest.raises(TableError, match=cause):
-        read_table(b"p,y\n" + b"0.5,1\n" * 2000 + rest)
+        read_columns(b"p,y\n" + b"0.5,1\n" * 2000 + rest)
 
 
 def test_of_two_classes_probabilities_the_positive_ones_are_guessed():

@@ -5,12 +5,26 @@ import io
 import random
 import zipfile
 from contextlib import suppress
+from types import SimpleNamespace
 
 import openpyxl
 import pytest
 
 from app.tables.errors import TableError, WhichWorksheetError
-from app.tables.table import read_columns, read_table
+from app.tables.layout import open_sheet
+from app.tables.table import read_columns
+
+
+def read_table(data, encoding=None, worksheet=None):
+    sheet = open_sheet(data, encoding, worksheet)
+    found = dict(sheet.rows())
+    return SimpleNamespace(
+        header=sheet.names,
+        rows=list(found.values()),
+        lines=list(found),
+        encoding=sheet.encoding,
+        worksheet=sheet.worksheet,
+    )
 
 
 def saved(book):
