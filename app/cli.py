@@ -2,7 +2,6 @@
 
 import io
 import sys
-from collections.abc import Iterable, Iterator
 from functools import cache
 from types import ModuleType
 
@@ -13,20 +12,15 @@ from app import plugins
 
 @cache
 def all_commands() -> dict[str, click.Command]:
-    return plugins.gather(
-        "command",
-        dict(_commands_in(plugins.import_all("app.commands"))),
-        lambda plugin: _commands_in(plugins.modules_of(plugin, "commands")),
-    )
+    return plugins.gather_part("command", "commands", _commands_in)
 
 
-def _commands_in(modules: Iterable[ModuleType]) -> Iterator[tuple[str, click.Command]]:
-    """The commands that the modules define, but for those that belong to one of their groups."""
-    for module in modules:
-        found = [value for value in vars(module).values() if isinstance(value, click.Command)]
-        groups = [command for command in found if isinstance(command, click.Group)]
-        nested = [command for group in groups for command in group.commands.values()]
-        yield from ((str(command.name), command) for command in found if command not in nested)
+def _commands_in(module: ModuleType) -> list[tuple[str, click.Command]]:
+    """The commands that a module defines, except those that belong to one of its groups."""
+    found = [value for value in vars(module).values() if isinstance(value, click.Command)]
+    groups = [command for command in found if isinstance(command, click.Group)]
+    nested = [command for group in groups for command in group.commands.values()]
+    return [(str(command.name), command) for command in found if command not in nested]
 
 
 class _LazyGroup(click.Group):

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
@@ -94,6 +95,14 @@ def gather(
     return found
 
 
+def gather_part(
+    noun: str, part: str, find: Callable[[ModuleType], Iterable[tuple[str, T]]]
+) -> dict[str, T]:
+    """Gather from the modules of `blocks` or `commands`, both Eighty's own and the plug-ins'."""
+    built_in = {name: thing for module in import_all(f"app.{part}") for name, thing in find(module)}
+    return gather(noun, built_in, lambda plugin: chain(*map(find, modules_of(plugin, part))))
+
+
 def modules_of(plugin: Plugin, part: str) -> Iterable[ModuleType]:
     """The modules of a plug-in's `blocks`, `operations` or `commands`, if it has that part."""
     parts = {module.name for module in pkgutil.iter_modules(plugin.package.__path__)}
@@ -103,11 +112,8 @@ def modules_of(plugin: Plugin, part: str) -> Iterable[ModuleType]:
 @cache
 def template_files() -> Mapping[str, Path]:
     """Every template, by the name that `render` and `include` use."""
-    return gather(
-        "template",
-        dict(_files_in(TEMPLATES)),
-        lambda plugin: _files_in(plugin.folder / "templates"),
-    )
+    own = dict(_files_in(TEMPLATES))
+    return gather("template", own, lambda plugin: _files_in(plugin.folder / "templates"))
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 
 def plural(count: int, noun: str) -> str:
@@ -34,3 +34,7 @@ def shortened(text: str) -> str:
 
 def quoted(text: str) -> str:
     return f"“{shortened(text)}”"
+
+
+def listed(texts: Sequence[str], most: int = 5) -> str:
+    return ", ".join(map(quoted, texts[:most])) + ", …" * (len(texts) > most)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import ClassVar, Literal
+from typing import Literal
 
 from app.blocks.base import (
     Action,
@@ -42,10 +42,8 @@ class Challenge(Task, Coding, Graded):
     offer_solution: Literal["after-hints", "after-pass", "never"] = "after-hints"
     """When a learner may ask for the solution. `after-hints` also offers it after a pass."""
 
-    kind: ClassVar[Literal["question", "challenge"]] = "challenge"
-    actions: ClassVar[tuple[str, ...]] = (
-        "submit", "run", "follow", "hint", "solution", "reset", "status",
-    )  # fmt: skip
+    kind = "challenge"
+    actions = ("submit", "run", "follow", "hint", "solution", "reset", "status")
 
     @property
     def heading(self) -> str:
@@ -89,10 +87,8 @@ class Challenge(Task, Coding, Graded):
         else:
             places = {str(place): place for place in range(len(self.visible))}
             case = places.get(action.fields.get("case"), 0)
-            shown = {
-                "trace": follow(self, code, case, context.sandbox, context.owner),
-                "case": case,
-            }
+            trace = follow(self, code, case, context.sandbox, context.owner)
+            shown = {"trace": trace, "case": case}
         return Reply({**self.view(saved, context), "submitted": None, "outdated": False, **shown})
 
     def submit(

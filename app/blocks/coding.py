@@ -10,10 +10,7 @@ from app.blocks.base import Action, BlockContext, Fields, Interactive, Reply, Sa
 class Coding(Interactive):
     draft_fields: ClassVar[tuple[str, ...]] = ("code",)
     safe_actions: ClassVar[tuple[str, ...]] = ("status",)
-
-    @property
-    def starts_alike(self) -> bool:
-        return True
+    starts_alike: ClassVar[bool] = True
 
     @property
     @abstractmethod

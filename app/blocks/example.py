@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import zip_longest
-from typing import ClassVar, Literal
+from typing import Literal
 
 from app.blocks.base import Action, BlockContext, Reply, Saved, View, register
 from app.blocks.coding import Coding
@@ -24,7 +24,7 @@ class Example(Coding):
     prints: str | None = None
     """What it prints, which `eighty check` verifies. Learners see it if code cannot be run."""
 
-    actions: ClassVar[tuple[str, ...]] = ("run", "reset", "status")
+    actions = ("run", "reset", "status")
 
     @property
     def first_code(self) -> str:
@@ -48,12 +48,8 @@ class Example(Coding):
             lines = zip_longest(_lines(result.output), _lines(self.prints), fillvalue="nothing")
             for number, (printed, promised) in enumerate(lines, 1):
                 if printed != promised:
-                    yield Problem(
-                        ("prints",),
-                        f"On line {number} the code prints {printed}, but this says {promised}. "
-                        "Correct one of them.",
-                        line=number,
-                    )
+                    found = f"On line {number} the code prints {printed}, but this says {promised}."
+                    yield Problem(("prints",), f"{found} Correct one of them.", line=number)
                     return
 
 

@@ -19,10 +19,7 @@ class Figure(Interactive):
 
     safe_actions: ClassVar[tuple[str, ...]] = ("show",)
     actions: ClassVar[tuple[str, ...]] = safe_actions
-
-    @property
-    def starts_alike(self) -> bool:
-        return True
+    starts_alike: ClassVar[bool] = True
 
     @abstractmethod
     def draw(self, action: str, fields: Fields, context: BlockContext) -> View:

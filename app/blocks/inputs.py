@@ -45,10 +45,10 @@ class Input(Model):
     def read(self, typed: str) -> Any:
         if self.shape == "list":
             values = parse_list(typed, lambda values: not self._broken_rule(values))
+        elif self.shape == "matrix":
+            values = parse_matrix(typed)
         else:
-            values = (
-                parse_matrix(typed) if self.shape == "matrix" else np.array(parse_number(typed))
-            )
+            values = np.array(parse_number(typed))
         if message := self._broken_rule(values):
             raise NumberError(message)
         return values[()]

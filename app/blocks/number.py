@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -160,9 +161,8 @@ class Number(Question):
         return view | texts | ({"outdated": True} if redrawn else {})
 
     def describe_answer(self, attempt: Attempt) -> str:
-        drawn = ", ".join(
-            f"{n} = {format_value(v)}" for n, v in attempt.details.get("drawn", {}).items()
-        )
+        values = attempt.details.get("drawn", {})
+        drawn = ", ".join(f"{name} = {format_value(value)}" for name, value in values.items())
         return f"{attempt.answer} (with {drawn})" if drawn else attempt.answer
 
     def describe_label(self, label: str) -> str:
@@ -195,14 +195,11 @@ class Number(Question):
         return {**self._values, **{name: np.asarray(value)[()] for name, value in drawn.items()}}
 
     def _key_for(self, seed: int) -> _Key:
-        if not self.draw:
-            return self._fixed_key
-        rng = np.random.default_rng(seed)
-        for _ in range(REDRAWS):
-            try:
-                return self._drawn_key(rng)
-            except _UnfairError:
-                continue
+        if self.draw:
+            rng = np.random.default_rng(seed)
+            for _ in range(REDRAWS):
+                with suppress(_UnfairError):
+                    return self._drawn_key(rng)
         return self._fixed_key
 
     def _drawn_key(self, rng: np.random.Generator) -> _Key:

@@ -82,16 +82,14 @@ class Order(Question):
 
     def regrade(self, attempt: Attempt, sandbox: Sandbox) -> Attempt | None:
         items = attempt.details.get("order", [])
-        return (
-            rejudged(attempt, self._judge(items)) if sorted(items) == sorted(self.right) else None
-        )
+        fits = sorted(items) == sorted(self.right)
+        return rejudged(attempt, self._judge(items)) if fits else None
 
     def pose(self, saved: Saved, context: BlockContext, shown: Attempt | None) -> View:
         given: Sequence[str] = shown.details.get("order", []) if shown else []
+        items = self._current(saved, context)
         return {
-            "items": [
-                (token(item), self.item_html[item]) for item in self._current(saved, context)
-            ],
+            "items": [(token(item), self.item_html[item]) for item in items],
             "in_place": sum(a == b for a, b in zip(given, self.right, strict=False)),
         }
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, PrivateAttr, model_validator
@@ -52,6 +52,7 @@ class Pipeline(Interactive):
 
     actions = ("compute", "show")
     safe_actions = ("show",)
+    starts_alike: ClassVar[bool] = True
 
     _values: Mapping[str, Any] = PrivateAttr(default_factory=lambda: lesson_context().values)
 
@@ -60,10 +61,6 @@ class Pipeline(Interactive):
         refuse(list(self._naming_problems()))
         refuse(list(self._example_problems()))
         return self
-
-    @property
-    def starts_alike(self) -> bool:
-        return True
 
     def draft_names(self) -> Sequence[str]:
         return [given.field for given in self.inputs]
@@ -136,8 +133,7 @@ class Pipeline(Interactive):
                 here, there = len(values[given.name]), len(values[first.name])
                 if here != there:
                     errors[given.name] = (
-                        f"This has {plural(here, 'value')} but "
-                        f"“{first.label}” has {there:,}. "
+                        f"This has {plural(here, 'value')} but “{first.label}” has {there:,}. "
                         f"The {describe_place(min(here, there), given.per.lower())} "
                         "needs one in each."
                     )
@@ -154,16 +150,13 @@ class Pipeline(Interactive):
                 yield Problem(("inputs", i, "name"), "Two inputs have this name. Rename one.")
         for i, example in enumerate(self.examples):
             if example.values.keys() != names.keys():
-                yield Problem(
-                    ("examples", i, "values"), f"Give a value for exactly: {', '.join(names)}."
-                )
+                message = f"Give a value for exactly: {', '.join(names)}."
+                yield Problem(("examples", i, "values"), message)
 
     def _example_problems(self) -> Iterator[Problem]:
         codes = set()
-        for i, (example, fields) in enumerate(
-            zip(self.examples, self._example_fields, strict=True)
-        ):
-            values, errors = self._read(fields)
+        for i, example in enumerate(self.examples):
+            values, errors = self._read(self._example_fields[i])
             for name, error in errors.items():
                 yield Problem(("examples", i, "values", name), error)
             if errors:

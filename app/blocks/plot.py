@@ -86,7 +86,7 @@ class Plot(Block):
             yield "y", "Give each series a “label”, so that the legend can tell them apart."
 
     @cached_property
-    def traces(self) -> list[drawing.PlotSeries]:
+    def plotted(self) -> list[drawing.PlotSeries]:
         return [
             drawing.PlotSeries(
                 series.kind,
@@ -102,13 +102,13 @@ class Plot(Block):
     def tables(self) -> list[list[drawing.PlotSeries]]:
         """Series with the same positions share a table."""
         shared: dict[bytes, list[drawing.PlotSeries]] = {}
-        for trace in self.traces:
-            shared.setdefault(trace.x.tobytes(), []).append(trace)
+        for series in self.plotted:
+            shared.setdefault(series.x.tobytes(), []).append(series)
         return list(shared.values())
 
     @cached_property
     def chart(self) -> Chart:
-        words = drawing.describe(self.traces, self.categories)
+        words = drawing.describe(self.plotted, self.categories)
         if self.categories:
-            return drawing.category_plot(self.traces, self.categories, self.y_label, words)
-        return drawing.xy_plot(self.traces, self.x_label, self.y_label, words)
+            return drawing.category_plot(self.plotted, self.categories, self.y_label, words)
+        return drawing.xy_plot(self.plotted, self.x_label, self.y_label, words)

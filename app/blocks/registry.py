@@ -1,6 +1,6 @@
 """Finds the block types, and reads a block of any of them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from types import ModuleType
 from typing import Annotated, Any
@@ -21,11 +21,7 @@ SCHEMA_NAME = "Block"
 def block_types() -> Mapping[str, type[Block]]:
     """The built-in block types and those of the plug-ins, by name."""
     all_operations()  # A broken plug-in is then reported at the start, whichever part is broken.
-    types = plugins.gather(
-        "block type",
-        dict(_registered_in(plugins.import_all("app.blocks"))),
-        lambda plugin: _registered_in(plugins.modules_of(plugin, "blocks")),
-    )
+    types = plugins.gather_part("block type", "blocks", _registered_in)
     for name, block_type in types.items():
         if f"blocks/{name}.html" not in plugins.template_files():
             raise plugins.PluginError(
@@ -35,11 +31,10 @@ def block_types() -> Mapping[str, type[Block]]:
     return dict(sorted(types.items()))
 
 
-def _registered_in(modules: Iterable[ModuleType]) -> Iterator[tuple[str, type[Block]]]:
-    for module in modules:
-        for value in vars(module).values():
-            if isinstance(value, type) and issubclass(value, Block) and value in REGISTERED:
-                yield value.model_fields["type"].default, value
+def _registered_in(module: ModuleType) -> Iterator[tuple[str, type[Block]]]:
+    for value in vars(module).values():
+        if isinstance(value, type) and issubclass(value, Block) and value in REGISTERED:
+            yield value.model_fields["type"].default, value
 
 
 def read_block(written: Any) -> Block:

@@ -1,6 +1,6 @@
 """A worked example, shown one step at a time."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -31,10 +31,7 @@ class Reveal(Interactive):
 
     actions = ("step", "show")
     safe_actions = ("show",)
-
-    @property
-    def starts_alike(self) -> bool:
-        return True
+    starts_alike: ClassVar[bool] = True
 
     def view(self, saved: Saved, context: BlockContext) -> View:
         return {"step": min(saved.state.get("step", 1), len(self.steps))}

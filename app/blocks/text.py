@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -41,6 +41,8 @@ class ShortText(Question):
     feedback: Prose | None = None
     """For any other wrong answer."""
 
+    starts_alike: ClassVar[bool] = True
+
     @model_validator(mode="after")
     def _slips_are_wrong(self) -> Self:
         refuse([
@@ -50,10 +52,6 @@ class ShortText(Question):
             if self._plain(spelling) in map(self._plain, self.answer)
         ])  # fmt: skip
         return self
-
-    @property
-    def starts_alike(self) -> bool:
-        return True
 
     @property
     def key(self) -> object:

@@ -32,7 +32,7 @@ class BadValuesError(TableError):
         self.may_be_percent = may_be_percent
 
 
-def refusal(
+def bad_values_error(
     sheet: Sheet,
     used: tuple[int, int],
     columns: Columns,

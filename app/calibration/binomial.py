@@ -11,17 +11,17 @@ Z_95 = 1.959963984540054
 MAX_COUNT = 100_000_000
 
 
-def wilson(positives: ArrayLike, count: ArrayLike, z: float = Z_95) -> Floats:
-    """The Wilson score interval as [low, high], 95% by default. NaN where the count is 0."""
+def wilson(positives: ArrayLike, count: ArrayLike) -> Floats:
+    """The 95% Wilson score interval as [low, high]. NaN where the count is 0."""
     k, n = np.asarray(positives, dtype=np.float64), np.asarray(count, dtype=np.float64)
     if not np.all((k >= 0) & (k <= n)):
         raise CalibrationError("The number of positives must lie between 0 and the count.")
     with np.errstate(invalid="ignore", divide="ignore"):
-        half = z * np.sqrt(k * (n - k) / n + z * z / 4)
-    centre = k + z * z / 2
+        half = Z_95 * np.sqrt(k * (n - k) / n + Z_95**2 / 4)
+    centre = k + Z_95**2 / 2
     # The formula gives exactly 0 and 1 at the ends, which floating-point error would miss.
-    low = np.where(k == 0, 0.0, (centre - half) / (n + z * z))
-    high = np.where(k == n, 1.0, (centre + half) / (n + z * z))
+    low = np.where(k == 0, 0.0, (centre - half) / (n + Z_95**2))
+    high = np.where(k == n, 1.0, (centre + half) / (n + Z_95**2))
     return np.where(n > 0, np.array([low, high]), np.nan)
 
 

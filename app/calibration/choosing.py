@@ -9,7 +9,7 @@ from app.calibration.outcomes import NEGATIVE, POSITIVE, canonical
 from app.tables.cells import is_missing, to_number
 from app.tables.errors import TableError
 from app.tables.rows import Row
-from app.words import quoted
+from app.words import listed, quoted
 
 _ENOUGH_ROWS = 20
 """With fewer rows, the true outcomes may match all of the model's predictions by luck."""
@@ -28,8 +28,7 @@ def find_columns(names: Row, *wanted: str) -> list[int]:
     named = [_by_name(names, name) for name in wanted]
     numbers = {str(i + 1): i for i in range(len(names))}
     numbered = [numbers.get(name) for name in wanted]
-    # Where the headings are numbers too, as pandas' 0, 1, 2 are, read all as names or all as
-    # numbers.
+    # Headings may be numbers too, as pandas' 0, 1, 2 are. Read all as names, or all as numbers.
     if None not in numbered and named != numbered:
         if None not in named:
             raise TableError(
@@ -41,8 +40,8 @@ def find_columns(names: Row, *wanted: str) -> list[int]:
     for name, by_name, by_number in zip(wanted, named, numbered, strict=True):
         place = numbers.get(_loose(name).removeprefix("column"), by_number)
         if (index := place if by_name is None else by_name) is None:
-            listed = ", ".join(map(quoted, names[:30])) + ", …" * (len(names) > 30)
-            raise TableError(f"No column is called {quoted(name)}. The columns are {listed}.")
+            known = listed(names, 30)
+            raise TableError(f"No column is called {quoted(name)}. The columns are {known}.")
         found.append(index)
     return found
 

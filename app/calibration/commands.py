@@ -3,9 +3,12 @@
 import json
 import math
 import textwrap
+from dataclasses import astuple
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 import click
+
+from app.calibration import limits
 
 if TYPE_CHECKING:
     from app.calibration.audit import Audit
@@ -52,11 +55,10 @@ def command(
     from app.tables.errors import TableError, WhichWorksheetError
 
     try:
-        sheet = open_predictions(_read(file), worksheet)
+        sheet = open_predictions(file.read(limits.MAX_BYTES + 1), worksheet)
         p, y = find_columns(sheet.names, probability, outcome)
-        sample = read_sample(
-            sheet, SampleOptions(p, y, positive, leave_out=leave_out, percent=percent)
-        )
+        options = SampleOptions(p, y, positive, leave_out=leave_out, percent=percent)
+        sample = read_sample(sheet, options)
     except BadValuesError as error:
         advice = " If the column holds percentages, add --percent." * error.may_be_percent
         advice += " Fix the file, or add --leave-out." * bool(error.rows)
@@ -70,15 +72,6 @@ def command(
     del sheet  # It holds the whole file.
     result = audit(sample.p, sample.y, bins, strategy)
     click.echo(_as_json(sample, result) if as_json else _as_text(sample, result))
-
-
-def _read(file: BinaryIO) -> bytes:
-    from app.calibration.limits import MAX_BYTES, TOO_LARGE
-
-    data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise click.ClickException(TOO_LARGE)
-    return data
 
 
 def _as_json(sample: "Sample", result: "Audit") -> str:
@@ -108,8 +101,6 @@ def _as_json(sample: "Sample", result: "Audit") -> str:
 
 
 def _as_text(sample: "Sample", result: "Audit") -> str:
-    from dataclasses import astuple
-
     from app.calibration.figures import report
     from app.calibration.figures.diagram import bin_rows
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from app.tables.cells import is_missing, to_number
 from app.tables.errors import TableError
-from app.words import quoted
+from app.words import listed, quoted
 
 POSITIVE = frozenset(["1", "true", "t", "yes", "y"])
 NEGATIVE = frozenset(["0", "-1", "false", "f", "no", "n"])
@@ -54,10 +54,6 @@ def harmless_to_drop(positives: int, negatives: int) -> float:
     The standard deviation of the count is about the square root of the rarer outcome's count.
     """
     return max(2, math.sqrt(min(positives, negatives)) / 3)
-
-
-def listed(labels: list[str]) -> str:
-    return ", ".join(map(quoted, labels[:5])) + ", …" * (len(labels) > 5)
 
 
 def _coded(labels: list[str]) -> tuple[list[str], list[str]]:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from app.calibration.bad_values import refusal
+from app.calibration import limits
+from app.calibration.bad_values import bad_values_error
 from app.calibration.inputs import Floats
-from app.calibration.limits import MAX_GROUPS
-from app.calibration.outcomes import canonical, listed, read_coding
+from app.calibration.outcomes import canonical, read_coding
 from app.tables.columns import LabelColumn, scan
 from app.tables.errors import TableError
 from app.tables.layout import Sheet, open_sheet
-from app.words import natural_order, quoted
+from app.words import listed, natural_order, quoted
 
 FLOAT_NOISE = 1e-6
 """Arithmetic, even in float32, leaves a probability no further than this outside 0 to 1."""
@@ -49,6 +49,8 @@ class Sample:
 
 def open_predictions(data: bytes, worksheet: str | None = None) -> Sheet:
     """Open a table. A first row of `0,1` is taken as pandas' header, not as a prediction."""
+    if len(data) > limits.MAX_BYTES:
+        raise TableError(limits.TOO_LARGE)
     sheet = open_sheet(data, worksheet=worksheet)
     if not sheet.has_header and any(map(_counts_up, sheet.first_rows()[:1])):
         return sheet.with_first_row_as_header()
@@ -79,7 +81,7 @@ def read_sample(sheet: Sheet, choice: SampleOptions) -> Sample:
     left_out = int(np.sum(bad_p | bad_y)) + len(columns.overlong)
     if left_out:
         used = choice.probability, choice.outcome
-        error = refusal(sheet, used, columns, bad_p, bad_y, y[good], choice.percent)
+        error = bad_values_error(sheet, used, columns, bad_p, bad_y, y[good], choice.percent)
         if not (choice.leave_out and error.rows):
             raise error
     _require_outcomes(sheet, choice, y[good], y[~columns.missing])
@@ -114,10 +116,10 @@ def _require_outcomes(
 def _groups(labels: LabelColumn, good: NDArray[np.bool_]) -> dict[str, NDArray[np.intp]]:
     ids = labels.ids[good]
     used = np.flatnonzero(np.bincount(ids))
-    if len(used) > MAX_GROUPS:
+    if len(used) > limits.MAX_GROUPS:
         raise TableError(
-            f"The group column has {len(used):,} different values, and at most {MAX_GROUPS} "
-            "groups can be compared. Choose another column, or none."
+            f"The group column has {len(used):,} different values, and at most "
+            f"{limits.MAX_GROUPS} groups can be compared. Choose another column, or none."
         )
     found = {labels.names[i]: np.flatnonzero(ids == i) for i in used}
     return {name: found[name] for name in sorted(found, key=natural_order)}

@@ -15,7 +15,6 @@ class Fit:
     """None when no finite, positive temperature is best."""
     reason: str
     """Why there is none."""
-    used: int
     left_out: int
     """Probabilities of exactly 0 or 1, which no temperature moves."""
 
@@ -42,7 +41,7 @@ def fit_temperature(stated: ArrayLike, observed: ArrayLike) -> Fit:
     margins = (2 * y[movable] - 1) * _logit(p[movable])
     reason = _why_no_best(margins)
     best = None if reason else 1 / _best_inverse(margins)
-    return Fit(best, reason, used=len(margins), left_out=len(p) - len(margins))
+    return Fit(best, reason, left_out=len(p) - len(margins))
 
 
 def best_temperature(stated: ArrayLike, observed: ArrayLike) -> float:

@@ -88,9 +88,9 @@ class Chart:
         write(title, edge, 16, f'font-weight="600" fill="{COLOURS["ink"]}"')
         y += top + 12
         draw(self, edge + left, width)
-        for key in self.legend:
-            parts.append(key.swatch(f'x="{edge}" y="{y + 6}" '))
-            write(key.text, edge + 28, 12, f'fill="{COLOURS["ink"]}"')
+        for entry in self.legend:
+            parts.append(entry.swatch(f'x="{edge}" y="{y + 6}" '))
+            write(entry.text, edge + 28, 12, f'fill="{COLOURS["ink"]}"')
             y += 3
         y += 4
         for note in notes:
@@ -149,9 +149,9 @@ class Chart:
         return "".join(mark.draw(area) for mark in (*guides, *self.marks))
 
 
-def legend(keys: Sequence[LegendEntry]) -> Markup:
-    items = "".join(f"<li>{key.swatch()}<span>{typeset(key.text)}</span></li>" for key in keys)
-    return Markup(f'<ul class="legend">{items}</ul>' if keys else "")
+def legend(entries: Sequence[LegendEntry]) -> Markup:
+    items = "".join(f"<li>{e.swatch()}<span>{typeset(e.text)}</span></li>" for e in entries)
+    return Markup(f'<ul class="legend">{items}</ul>' if entries else "")
 
 
 def _width(text: str) -> float:

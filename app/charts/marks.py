@@ -129,12 +129,10 @@ class Dots:
     def _symbol(self, dot: Dot, area: Area) -> str:
         tip = f"<title>{escape(dot.tip)}</title>" if dot.tip else ""
         if self.shape == "circle":
-            return (
-                f'<circle {area.at(dot.x, dot.y, "cx", "cy")} r="{dot.radius:.2g}">{tip}</circle>'
-            )
-        corners = " ".join(
-            f"{x * dot.radius:.2g},{y * dot.radius:.2g}" for x, y in _CORNERS[self.shape]
-        )
+            centre = area.at(dot.x, dot.y, "cx", "cy")
+            return f'<circle {centre} r="{dot.radius:.2g}">{tip}</circle>'
+        radius = dot.radius
+        corners = " ".join(f"{x * radius:.2g},{y * radius:.2g}" for x, y in _CORNERS[self.shape])
         return (
             f'<svg {area.at(dot.x, dot.y)} overflow="visible">'
             f'<polygon points="{corners}">{tip}</polygon></svg>'

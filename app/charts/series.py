@@ -32,40 +32,34 @@ class PlotSeries:
     y: Floats
 
 
-def describe(traces: Sequence[PlotSeries], categories: Sequence[str]) -> str:
-    def one(trace: PlotSeries) -> str:
+def describe(plotted: Sequence[PlotSeries], categories: Sequence[str]) -> str:
+    def one(series: PlotSeries) -> str:
         def at(i: int) -> str:
-            place = f"for {categories[i]}" if categories else f"at {format_number(trace.x[i])}"
-            return f"{format_number(trace.y[i])} {place}"
+            place = f"for {categories[i]}" if categories else f"at {format_number(series.x[i])}"
+            return f"{format_number(series.y[i])} {place}"
 
-        kind = {"line": "line", "scatter": "points", "bars": "bars"}[trace.kind]
-        lowest, highest = int(trace.y.argmin()), int(trace.y.argmax())
-        return f"The {kind} of “{trace.label}”: lowest {at(lowest)}, highest {at(highest)}."
+        kind = "points" if series.kind == "scatter" else series.kind
+        lowest, highest = int(series.y.argmin()), int(series.y.argmax())
+        return f"The {kind} of “{series.label}”: lowest {at(lowest)}, highest {at(highest)}."
 
-    return " ".join(map(one, traces))
+    return " ".join(map(one, plotted))
 
 
 def category_plot(
-    traces: Sequence[PlotSeries], categories: Sequence[str], label: str, description: str
+    plotted: Sequence[PlotSeries], categories: Sequence[str], label: str, description: str
 ) -> Chart:
-    bars = [
-        Bar(
-            join(name, ", ", trace.label) if len(traces) > 1 else name,
-            trace.y[row],
-            format_number(trace.y[row]),
-            trace.tone,
-            fill,
-        )
-        for row, name in enumerate(categories)
-        for trace, fill in zip(traces, _FILLS, strict=False)
-    ]
+    bars = []
+    for row, category in enumerate(categories):
+        for series, fill in zip(plotted, _FILLS, strict=False):
+            name = join(category, ", ", series.label) if len(plotted) > 1 else category
+            bars.append(Bar(name, series.y[row], format_number(series.y[row]), series.tone, fill))
     return bar_chart(bars, description, label=label)
 
 
-def xy_plot(traces: Sequence[PlotSeries], x_label: str, y_label: str, description: str) -> Chart:
-    xs, ys = np.concatenate([t.x for t in traces]), np.concatenate([t.y for t in traces])
+def xy_plot(plotted: Sequence[PlotSeries], x_label: str, y_label: str, description: str) -> Chart:
+    xs, ys = np.concatenate([s.x for s in plotted]), np.concatenate([s.y for s in plotted])
     whole_x, whole_y = not np.any(xs % 1), not np.any(ys % 1)
-    bar_xs = [trace.x for trace in traces if trace.kind == "bars"]
+    bar_xs = [series.x for series in plotted if series.kind == "bars"]
     gaps = np.diff(np.unique(np.concatenate(bar_xs))) if bar_xs else np.empty(0)
     slot = float(gaps.min()) if len(gaps) else 1
     if bar_xs:
@@ -73,28 +67,27 @@ def xy_plot(traces: Sequence[PlotSeries], x_label: str, y_label: str, descriptio
         xs = np.concatenate([xs, *(x + side * slot * 0.6 for x in bar_xs for side in (-1, 1))])
         ys = np.append(ys, 0)
     whole_x = whole_x or bool(bar_xs and not np.any(np.concatenate(bar_xs) % 1))
-    widen = all(trace.kind == "scatter" for trace in traces)
+    widen = all(series.kind == "scatter" for series in plotted)
     x = fitted_axis(xs.min(), xs.max(), x_label, widen=widen, whole=whole_x)
     y = fitted_axis(ys.min(), ys.max(), y_label, whole=whole_y)
 
-    marks: list[Mark] = (
-        [Rules([((x.low, 0), (x.high, 0))], "muted", 1)] if y.low <= 0 <= y.high else []
-    )
-    keys = []
-    for index, trace in enumerate(traces):
-        nth = sum(earlier.kind == trace.kind for earlier in traces[:index])
-        mark, sample = _marks(trace, nth, slot * 0.8, len(bar_xs))
-        marks.insert(0 if trace.kind == "bars" else len(marks), mark)
-        keys.append(LegendEntry(trace.label, [sample]))
-    return Chart(x, y, marks, description, height=240, legend=keys if len(keys) > 1 else ())
+    baseline = Rules([((x.low, 0), (x.high, 0))], "muted", 1)
+    marks: list[Mark] = [baseline] if y.low <= 0 <= y.high else []
+    entries = []
+    for index, series in enumerate(plotted):
+        nth = sum(earlier.kind == series.kind for earlier in plotted[:index])
+        mark, sample = _marks(series, nth, slot * 0.8, len(bar_xs))
+        marks.insert(0 if series.kind == "bars" else len(marks), mark)
+        entries.append(LegendEntry(series.label, [sample]))
+    return Chart(x, y, marks, description, height=240, legend=entries if len(entries) > 1 else ())
 
 
-def _marks(trace: PlotSeries, nth: int, slot: float, bars_per_slot: int) -> tuple[Mark, Mark]:
+def _marks(series: PlotSeries, nth: int, slot: float, bars_per_slot: int) -> tuple[Mark, Mark]:
     """The series and its sample for the legend. It is the nth of its kind, from 0."""
-    points, tone = list(zip(trace.x.tolist(), trace.y.tolist(), strict=True)), trace.tone
-    if trace.kind == "line":
+    points, tone = list(zip(series.x.tolist(), series.y.tolist(), strict=True)), series.tone
+    if series.kind == "line":
         return Curve(points, tone, _DASHES[nth]), Curve([(0, 0.5), (1, 0.5)], tone, _DASHES[nth])
-    if trace.kind == "scatter":
+    if series.kind == "scatter":
         few = len(points) <= 100
         dots = [Dot(x, y, 4 if few else 2.5) for x, y in points]
         sample = Dots([Dot(0.5, 0.5, 4)], tone, _SHAPES[nth])

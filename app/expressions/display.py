@@ -84,7 +84,7 @@ def format_value(value: Any, digits: int = SIGNIFICANT_DIGITS, depth: int = 0) -
     """A value on one line, as in `[[0.8, 0.5], 0.34]`, with long axes folded."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
-    if _is_number(value):
+    if isinstance(value, _NUMBERS):
         return format_number(value, digits)
     if not isinstance(value, (np.ndarray, list, tuple)):
         return repr(value)[:MAX_TEXT]
@@ -116,10 +116,6 @@ def excerpt(value: Any, depth: int = 0) -> Excerpt:
         shown["columns"] = shown_indices(len(value))
         shown["parts"] = [excerpt(value[i], depth + 1) for i in shown["columns"] if i is not None]
     else:
-        shown["kind"] = "number" if _is_number(value) else "text"
+        shown["kind"] = "number" if isinstance(value, _NUMBERS) else "text"
         shown["text"] = format_value(value)
     return shown
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, _NUMBERS)

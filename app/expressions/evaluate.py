@@ -7,16 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from app.expressions import limits
 from app.expressions.display import excerpt
-from app.expressions.limits import (
-    MAX_TOTAL,
-    ExpressionError,
-    bound,
-    bound_broadcast,
-    count,
-    on_line,
-    spend,
-)
+from app.expressions.limits import MAX_TOTAL, ExpressionError
 from app.expressions.parse import CONSTANTS, Call, Constant, Index, Name, Node, Program
 from app.expressions.stage import Stage
 from app.words import suggest
@@ -97,7 +90,7 @@ class _Run:
     def program(self, program: Program) -> _Result:
         with np.errstate(all="ignore"):
             for line in program:
-                with on_line(line.number):
+                with limits.on_line(line.number):
                     result = self.node(line.node)
                 if line.name:
                     self.assign(line.name, result)
@@ -144,7 +137,7 @@ class _Run:
                 f"{node.code} needs an array, but gets a list whose parts differ in shape."
             )
         if operation.elementwise:
-            bound_broadcast(*positional, *named.values())
+            limits.bound_broadcast(*positional, *named.values())
         if operation.prefix == "rng.":
             self.seed = named["rng"] = np.random.default_rng(self.seed)
         try:
@@ -156,9 +149,9 @@ class _Run:
         if isinstance(value, tuple):
             value = np.array(value)
         if isinstance(value, np.ndarray):
-            bound(value.size)
-        self.total += count(value)
-        spend(value, *positional)
+            limits.bound(value.size)
+        self.total += limits.count(value)
+        limits.spend(value, *positional)
         if self.total > MAX_TOTAL:
             raise ExpressionError(f"The computation makes more than {MAX_TOTAL:,} numbers in all.")
         return _Result(value)
@@ -189,19 +182,18 @@ class _TracedRun(_Run):
         self, title: str, code: str, result: _Result, caption: str = "", warning: str = ""
     ) -> _Result:
         number = len(self.stages) + 1
-        self.stages.append(
-            Stage(
-                number=number,
-                title=title,
-                code=code,
-                value=None if result.value is None else excerpt(result.value),
-                sources=tuple(dict.fromkeys(result.stages)),
-                caption=self.captions.get(code, caption),
-                warning=warning,
-                tone=result.tone,
-                items=result.items,
-            )
+        stage = Stage(
+            number=number,
+            title=title,
+            code=code,
+            value=None if result.value is None else excerpt(result.value),
+            sources=tuple(dict.fromkeys(result.stages)),
+            caption=self.captions.get(code, caption),
+            warning=warning,
+            tone=result.tone,
+            items=result.items,
         )
+        self.stages.append(stage)
         return _Result(result.value, (number,), result.tone, result.items)
 
     def assign(self, name: str, result: _Result) -> None:
@@ -218,9 +210,8 @@ class _TracedRun(_Run):
         if name not in self.values:
             return result
         source = self.sources.get(name, Source())
-        return self.show(
-            source.label or name, name, _Result(result.value, (), source.tone, source.items)
-        )
+        given = _Result(result.value, (), source.tone, source.items)
+        return self.show(source.label or name, name, given)
 
     def call(self, node: Call, arguments: list[_Result], keywords: dict[str, _Result]) -> _Result:
         operation, inputs = node.operation, [*arguments, *keywords.values()]
@@ -234,12 +225,8 @@ class _TracedRun(_Run):
         if operation.follows is not None:
             followed = arguments[operation.follows : operation.follows + 1]
         items = {i.items for i in followed if i.items and np.shape(i.value) == np.shape(value)}
-        result = _Result(
-            value,
-            fed_by,
-            tone=inputs[0].tone if operation.keeps_unit else "",
-            items=items.pop() if len(items) == 1 else "",
-        )
+        tone = inputs[0].tone if operation.keeps_unit else ""
+        result = _Result(value, fed_by, tone, items.pop() if len(items) == 1 else "")
         warning = _explain_non_finite(node, value, [given.value for given in inputs])
         return self.show(operation.title, node.code, result, warning=warning)
 
@@ -259,9 +246,7 @@ def _non_finite(value: Any) -> tuple[Any, Any]:
 
 def _explain_non_finite(node: Call, value: Any, inputs: list[Any]) -> str:
     """Explain a NaN or an infinity at the stage that makes it, not at those that pass it on."""
-    if not _is_float(value) or math.isfinite(
-        value.sum() if isinstance(value, np.ndarray) else value
-    ):
+    if not _is_float(value) or math.isfinite(value if isinstance(value, float) else value.sum()):
         return ""
     for kind, name in enumerate(("NaN (not a number)", "infinite")):
         mask = _non_finite(value)[kind]

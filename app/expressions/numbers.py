@@ -15,6 +15,7 @@ from app.tables.cells import NUMBER
 from app.words import plural, quoted
 
 MAX_VALUES = 50_000
+_TOO_MANY = f"That is more than {MAX_VALUES:,} values, which is the limit."
 
 Floats = NDArray[np.float64]
 
@@ -65,7 +66,7 @@ def parse_list(text: str, fits: Callable[[Floats], bool] = lambda values: True) 
     if not apart:
         raise NumberError("Type at least one number, such as 0.2, 0.5, 0.9.")
     if len(apart) > MAX_VALUES:
-        raise NumberError(f"That is more than {MAX_VALUES:,} values, which is the limit.")
+        raise NumberError(_TOO_MANY)
     items = [word.strip(",") for word in words if word != ","]
     joined = [item for item in items if "," in item]
     if not joined or any("." in item or item.count(",") > 1 for item in joined):
@@ -99,7 +100,7 @@ def parse_matrix(text: str) -> Floats:
             first = plural(len(rows[0]), "value")
             raise NumberError(f"The first row has {first} but the {place} has {len(rows[-1]):,}.")
         if len(rows) * len(rows[0]) > MAX_VALUES:
-            raise NumberError(f"That is more than {MAX_VALUES:,} values, which is the limit.")
+            raise NumberError(_TOO_MANY)
     if not rows:
         raise NumberError("Type at least one row of numbers, one row to a line.")
     return np.array(rows)

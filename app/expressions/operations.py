@@ -65,13 +65,9 @@ def _unary(name: str, title: str, **options: Any) -> Operation:
     return _numpy(name, title, lambda a: function(a), elementwise=True, **options)
 
 
-def _binary(
-    name: str, title: str, syntax: type[ast.AST] | None = None, **options: Any
-) -> Operation:
-    function = getattr(np, name)
-    return _numpy(
-        name, title, lambda a, b: function(a, b), syntax=syntax, elementwise=True, **options
-    )
+def _binary(name: str, title: str, sign: type[ast.AST] | None = None, **options: Any) -> Operation:
+    ufunc = getattr(np, name)
+    return _numpy(name, title, lambda a, b: ufunc(a, b), syntax=sign, elementwise=True, **options)
 
 
 def _reduction(name: str, title: str, **options: Any) -> Operation:

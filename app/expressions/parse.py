@@ -15,6 +15,7 @@ from app.words import suggest
 MAX_LENGTH = 20_000
 MAX_DEPTH = 40
 MAX_TEXT = 100
+_TOO_DEEP = f"The expression is nested more than {MAX_DEPTH} deep. Split it into named lines."
 
 CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf, "nan": math.nan, "newaxis": None}
 _OPERATORS = {op.syntax: op for op in BUILT_IN.values() if op.syntax}
@@ -90,16 +91,10 @@ def parse(source: str) -> Program:
         with on_line(error.lineno or 0):
             raise ExpressionError(message) from None
     except (RecursionError, MemoryError, ValueError):
-        raise _too_deep() from None
+        raise ExpressionError(_TOO_DEEP) from None
     if not statements:
         raise ExpressionError("The expression is empty. Write one, such as mean(x).")
     return tuple(_line(statement, statement is statements[-1]) for statement in statements)
-
-
-def _too_deep() -> ExpressionError:
-    return ExpressionError(
-        f"The expression is nested more than {MAX_DEPTH} deep. Split it into named lines."
-    )
 
 
 def _line(statement: ast.stmt, last: bool) -> Line:
@@ -116,7 +111,7 @@ def _line(statement: ast.stmt, last: bool) -> Line:
 
 def _node(tree: ast.expr, depth: int) -> Node:
     if depth > MAX_DEPTH:
-        raise _too_deep()
+        raise ExpressionError(_TOO_DEEP)
     depth += 1
     match tree:
         case ast.Constant(value=str(text)) if len(text) > MAX_TEXT:
@@ -201,4 +196,4 @@ def _quote(tree: ast.expr) -> str:
     try:
         return ast.unparse(tree)[:60]
     except (RecursionError, ValueError):
-        raise _too_deep() from None
+        raise ExpressionError(_TOO_DEEP) from None

@@ -1,6 +1,6 @@
 """Why a file cannot be read as a table."""
 
-from app.words import quoted
+from app.words import listed
 
 
 class TableError(ValueError):
@@ -11,6 +11,5 @@ class WhichWorksheetError(TableError):
     """A workbook has several sheets with data, and the user must name one of `names`."""
 
     def __init__(self, names: list[str]) -> None:
-        listed = ", ".join(map(quoted, names[:10])) + ", …" * (len(names) > 10)
-        super().__init__(f"Choose which sheet of the workbook to read. It has {listed}.")
+        super().__init__(f"Choose which sheet of the workbook to read. It has {listed(names, 10)}.")
         self.names = names

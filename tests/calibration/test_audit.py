@@ -10,6 +10,8 @@ from sklearn import metrics
 from app.calibration import limits
 from app.calibration.audit import audit
 from app.calibration.figures import report
+from app.calibration.figures.findings import present
+from app.calibration.sample import SampleOptions, open_predictions, read_sample
 from app.calibration.temperature import scale
 from app.cli import main
 from app.files import LESSONS
@@ -177,3 +179,10 @@ def test_fewer_bins_are_advised_when_enough_rows_are_spread_thin(bins, advised):
     p = rng.random(200)
     reading = report.reading(audit_of(p, (rng.random(200) < p) * 1.0, bins))
     assert ("With fewer bins" in " ".join(reading)) == advised
+
+
+def test_a_group_called_blank_does_not_hide_the_group_without_a_name():
+    sheet = open_predictions(b"p,y,site\n0.8,1,(blank)\n0.3,0,\n0.6,1,\n")
+    result = present(read_sample(sheet, SampleOptions(0, 1, group=2)), "", 10, "width")
+    counts = {group["name"]: group["count"] for group in result["groups"]}
+    assert counts == {"(empty cell)": "2", "(blank)": "1"}

@@ -169,7 +169,7 @@ def test_a_fit_with_no_best_value_says_why(p, y, words):
 def test_exact_zeros_and_ones_are_left_out_of_a_fit_and_counted():
     fit = temperature.fit_temperature([0.8] * 4 + [0, 1], [1, 1, 1, 0, 1, 0])
     assert fit.temperature == pytest.approx(math.log(4) / math.log(3))
-    assert (fit.used, fit.left_out) == (4, 2)
+    assert fit.left_out == 2
     assert temperature.scale([0, 0.5, 1], 3).tolist() == [0, 0.5, 1]
 
 

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from app.blocks.base import Action, BlockContext, Fields, Interactive, Reply, Saved, View, register
 from app.calibration import limits
@@ -42,12 +42,9 @@ class AuditBlock(Interactive):
     type: Literal["audit"] = "audit"
 
     actions = ("audit", "read", "leave-out", "percent")
+    starts_alike: ClassVar[bool] = True
     # Room for the other fields of the form.
     max_request_bytes = limits.MAX_BYTES + 100_000
-
-    @property
-    def starts_alike(self) -> bool:
-        return True
 
     def view(self, saved: Saved, context: BlockContext) -> View:
         return {"limits": limits, "most": MAX_SLIDER_BINS, "pasted": "", "carried": ()}
@@ -91,10 +88,8 @@ def _answer(action: Action, view: dict[str, Any]) -> None:
     fields = action.fields if action.fields.get("layout") == layout else Fields()
     # A file that was just chosen keeps the columns, but must be confirmed again.
     confirmed = fields is action.fields and action.name != "read"
-    picked = [
-        fields.position(name, len(sheet.names)) for name in ("probability", "outcome", "group")
-    ]
-    guessed = guess_columns(sheet.names, rows)
+    width, guessed = len(sheet.names), guess_columns(sheet.names, rows)
+    picked = [fields.position(name, width) for name in ("probability", "outcome", "group")]
     choice = SampleOptions(
         probability=picked[0] - 1 if picked[0] else guessed[0],
         outcome=picked[1] - 1 if picked[1] else guessed[1],
@@ -104,13 +99,11 @@ def _answer(action: Action, view: dict[str, Any]) -> None:
         percent=confirmed and (action.name == "percent" or bool(fields.get("percent"))),
     )
     count, strategy = chosen_bins(fields, DEFAULT_BINS, "width")
+    shown_columns = min(width, PREVIEW_COLUMNS)
     view |= {
         "layout": layout,
         "names": [shortened(name) for name in sheet.names],
-        "first_rows": [
-            list(map(shortened, row[: min(len(sheet.names), PREVIEW_COLUMNS)]))
-            for row in rows[:PREVIEW_ROWS]
-        ],
+        "first_rows": [list(map(shortened, row[:shown_columns])) for row in rows[:PREVIEW_ROWS]],
         "choice": choice,
         "count": count,
         "strategy": strategy,
@@ -125,18 +118,19 @@ def _answer(action: Action, view: dict[str, Any]) -> None:
     except WhichIsPositiveError:
         view["needs_positive"] = True
         raise
-    title = (
-        f"{quoted(sheet.names[choice.probability])} against {quoted(sheet.names[choice.outcome])}"
-    )
+    title = " against ".join(quoted(sheet.names[i]) for i in (choice.probability, choice.outcome))
     del sheet  # It holds the whole file.
     view["choice"] = replace(choice, leave_out=bool(sample.left_out))
     view["result"] = present(sample, title, count, strategy)
 
 
 def _open(action: Action, view: dict[str, Any]) -> Sheet:
+    data = action.files.get("file") or action.fields.get("pasted").encode()
+    if not data or data.isspace():
+        raise TableError("There is no data yet. Choose a file, or paste some columns.")
     worksheet = action.fields.get("worksheet") if action.name != "read" else None
     try:
-        sheet = open_predictions(_data(action), worksheet)
+        sheet = open_predictions(data, worksheet)
     except WhichWorksheetError as error:
         view |= {"worksheets": error.names, "choose_again": not action.fields.get("kept")}
         raise
@@ -152,12 +146,3 @@ def _open(action: Action, view: dict[str, Any]) -> Sheet:
             "separated by commas, semicolons or tabs."
         )
     return sheet
-
-
-def _data(action: Action) -> bytes:
-    data = action.files.get("file") or action.fields.get("pasted").encode()
-    if not data or data.isspace():
-        raise TableError("There is no data yet. Choose a file, or paste some columns.")
-    if len(data) > limits.MAX_BYTES:
-        raise TableError(limits.TOO_LARGE)
-    return data

@@ -11,8 +11,7 @@ from app.blocks.base import BlockContext, Fields, View, register
 from app.blocks.figure import Figure, address, next_seed, seed_of
 from app.calibration.bins import Strategy, reliability
 from app.calibration.blocks.predictions import BinCount, Predictions
-from app.calibration.figures.diagram import DIAGONAL_LEGEND, bin_rows, small_diagram
-from app.charts.chart import legend
+from app.calibration.figures.diagram import bin_rows, shared_legend, small_diagram
 from app.content.prose import Prose
 from app.expressions.display import format_fixed
 
@@ -32,10 +31,7 @@ class Lineup(Predictions, Figure):
     """Shown once the learner has picked, and never sent before."""
 
     actions = safe_actions = ("pick", "again")
-
-    @property
-    def starts_alike(self) -> bool:
-        return False
+    starts_alike = False
 
     def draw(self, action: str, fields: Fields, context: BlockContext) -> View:
         seed, picked = seed_of(fields, context), fields.position("pick", self.panels)
@@ -44,26 +40,20 @@ class Lineup(Predictions, Figure):
         p, y = self.pair
         rng = np.random.default_rng([seed, self._salt])
         real = int(rng.integers(self.panels)) + 1
-        panels = [
-            reliability(
-                p, y if number == real else rng.random(len(p)) < p, self.bins, self.strategy
-            )
-            for number in range(1, self.panels + 1)
-        ]
-        tables = [bin_rows(bins) for bins in panels]
-        charts = [
-            small_diagram(
-                bins,
-                "Frequencies from the lowest bin up: "
-                + ", ".join(row.frequency or "empty" for row in rows),
-                intervals=False,
-            )
-            for bins, rows in zip(panels, tables, strict=True)
-        ]
+        panels, tables, charts = [], [], []
+        for number in range(1, self.panels + 1):
+            outcomes = y if number == real else rng.random(len(p)) < p
+            bins = reliability(p, outcomes, self.bins, self.strategy)
+            rows = bin_rows(bins)
+            frequencies = ", ".join(row.frequency or "empty" for row in rows)
+            description = f"Frequencies from the lowest bin up: {frequencies}"
+            panels.append(bins)
+            tables.append(rows)
+            charts.append(small_diagram(bins, description, intervals=False))
         return {
             "seed": seed,
             "charts": charts,
-            "legend": legend([DIAGONAL_LEGEND]),
+            "legend": shared_legend(intervals=False),
             "tables": tables,
             "count": len(p),
             "picked": picked,

@@ -37,6 +37,5 @@ class Predictions(Model):
 def chosen_bins(fields: Fields, count: int, strategy: Strategy) -> tuple[int, Strategy]:
     """The number and kind of bins that the controls ask for, or else those given."""
     strategies: dict[str, Strategy] = {"width": "width", "count": "count"}
-    return fields.position("bins", MAX_SLIDER_BINS) or count, strategies.get(
-        fields.get("strategy"), strategy
-    )
+    asked = strategies.get(fields.get("strategy"), strategy)
+    return fields.position("bins", MAX_SLIDER_BINS) or count, asked

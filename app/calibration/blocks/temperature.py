@@ -11,18 +11,10 @@ from app.blocks.base import BlockContext, Fields, View, register
 from app.blocks.figure import Figure, address
 from app.calibration.bins import Bins, reliability
 from app.calibration.blocks.predictions import BinCount, Predictions
-from app.calibration.figures.diagram import (
-    BEFORE_LEGEND,
-    BIN_LEGEND,
-    DIAGONAL_LEGEND,
-    bin_rows,
-    describe,
-    small_diagram,
-)
+from app.calibration.figures.diagram import bin_rows, describe, shared_legend, small_diagram
 from app.calibration.figures.report import score_text
 from app.calibration.scores import auc, brier, certain_misses
 from app.calibration.temperature import Fit, fit_temperature, scale, scaled_log_loss
-from app.charts.chart import legend
 from app.expressions.numbers import NumberError, parse_number
 from app.words import plural
 
@@ -55,9 +47,8 @@ class Temperature(Figure):
         fit = self._best if action == "fit" else None
         temperature = (fit and fit.temperature) or self._asked(fields)
         sides = []
-        for name, rows, before in zip(
-            ("Fitting rows", "Held-out rows"), (self.fit, self.held_out), self._before, strict=True
-        ):
+        named = (("Fitting rows", self.fit), ("Held-out rows", self.held_out))
+        for (name, rows), before in zip(named, self._before, strict=True):
             after = self._score(rows, temperature)
             unscaled = None if temperature == 1 else before.bins
             description = describe(after.bins)
@@ -82,7 +73,7 @@ class Temperature(Figure):
             "sides": sides,
             "loss_name": self._loss_name,
             "notes": self._notes,
-            "legend": legend([BIN_LEGEND, *[BEFORE_LEGEND] * (temperature != 1), DIAGONAL_LEGEND]),
+            "legend": shared_legend(before=temperature != 1),
             "address": address(action="fit") if fit else address(temperature=temperature),
         }
 
@@ -103,9 +94,8 @@ class Temperature(Figure):
             loss = scaled_log_loss(p[movable], y[movable], temperature) if movable.any() else np.nan
             scores[self._loss_name] = loss
         # Scaling keeps the order exactly. Rounded results could tie, so rank the originals.
-        return _Scored(
-            bins, {**scores, "Brier score": brier(scaled, y), "ECE": bins.ece, "AUC": auc(p, y)}
-        )
+        scores |= {"Brier score": brier(scaled, y), "ECE": bins.ece, "AUC": auc(p, y)}
+        return _Scored(bins, scores)
 
     @cached_property
     def _before(self) -> tuple[_Scored, _Scored]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from markupsafe import Markup
 
 from app.calibration.bins import Bins
 from app.charts.axes import Colour, unit_axis
-from app.charts.chart import DIGIT, NARROW, WIDE, Chart, LegendEntry
+from app.charts.chart import DIGIT, NARROW, WIDE, Chart, LegendEntry, legend
 from app.charts.marks import Bars, ByWidth, Dot, Dots, Label, Labels, Mark, Rules, Strip
 from app.expressions.display import format_fixed, format_number
 from app.words import plural
@@ -48,16 +49,11 @@ def bin_rows(bins: Bins) -> list[BinRow]:
     rows = []
     for i, count in enumerate(bins.counts.tolist()):
         span = f"[{edges[i]}, {edges[i + 1]}{']' if i == len(bins.counts) - 1 else ')'}"
-        means = (
-            [
-                format_fixed(bins.mean_p[i]),
-                format_fixed(bins.frequency[i]),
-                interval(bins.low[i], bins.high[i]),
-            ]
-            if count
-            else []
-        )
-        rows.append(BinRow(span, f"{count:,}", f"{bins.positives[i]:,}", *means))
+        cells = [span, f"{count:,}", f"{bins.positives[i]:,}"]
+        if count:
+            cells += [format_fixed(bins.mean_p[i]), format_fixed(bins.frequency[i])]
+            cells.append(interval(bins.low[i], bins.high[i]))
+        rows.append(BinRow(*cells))
     return rows
 
 
@@ -99,7 +95,7 @@ def diagram(bins: Bins) -> Chart:
     return Chart(
         unit_axis("Mean probability", PROBABILITY),
         unit_axis("Observed frequency", OUTCOME),
-        [DIAGONAL, *_points(bins, OUTCOME, 6.5, intervals=True), Strip(strip, 64, 28)],
+        [DIAGONAL, *_points(bins, 6.5, intervals=True), Strip(strip, 64, 28)],
         f"Reliability diagram. {describe(bins)}",
         below=82,
         legend=[BIN_LEGEND, DIAGONAL_LEGEND],
@@ -114,8 +110,13 @@ def small_diagram(
     if before:
         unscaled = [Dot(x, y, 3) for x, y, _ in _filled(before)]
         marks.append(Dots(unscaled, "muted", "square", "hollow"))
-    marks += _points(bins, OUTCOME, 4.5, intervals=intervals)
+    marks += _points(bins, 4.5, intervals=intervals)
     return Chart(unit_axis(steps=2), unit_axis(steps=2), marks, description)
+
+
+def shared_legend(*, intervals: bool = True, before: bool = False) -> Markup:
+    """The legend of small diagrams that were drawn with these options."""
+    return legend([BIN_LEGEND] * intervals + [BEFORE_LEGEND] * before + [DIAGONAL_LEGEND])
 
 
 def _filled(bins: Bins) -> list[tuple[float, float, int]]:
@@ -125,24 +126,20 @@ def _filled(bins: Bins) -> list[tuple[float, float, int]]:
     ]
 
 
-def _points(bins: Bins, tone: Colour, largest: float, *, intervals: bool) -> list[Mark]:
+def _points(bins: Bins, largest: float, *, intervals: bool) -> list[Mark]:
     points, most = _filled(bins), bins.counts.max()
-    dots = [
-        Dot(
-            x,
-            y,
-            2.5 + (largest - 2.5) * math.sqrt(bins.counts[i] / most),
-            f"{bins.positives[i]:,} of {bins.counts[i]:,}, at mean probability {format_fixed(x)}",
-        )
-        for x, y, i in points
-    ]
+    dots = []
+    for x, y, i in points:
+        radius = 2.5 + (largest - 2.5) * math.sqrt(bins.counts[i] / most)
+        tip = f"{bins.positives[i]:,} of {bins.counts[i]:,}, at mean probability {format_fixed(x)}"
+        dots.append(Dot(x, y, radius, tip))
     # The line breaks at an empty bin, where nothing was observed.
     joins = [(a[:2], b[:2]) for a, b in pairwise(points) if b[2] == a[2] + 1]
     ranges = [((x, bins.low[i]), (x, bins.high[i])) for x, _, i in points if intervals]
     return [
-        Rules(joins, tone, width=1 if intervals else 1.5, opacity=0.4 if intervals else 1),
-        Rules(ranges, tone, width=2, opacity=0.65),
-        Dots(dots, tone),
+        Rules(joins, OUTCOME, width=1 if intervals else 1.5, opacity=0.4 if intervals else 1),
+        Rules(ranges, OUTCOME, width=2, opacity=0.65),
+        Dots(dots, OUTCOME),
     ]
 
 

@@ -8,18 +8,8 @@ from urllib.parse import quote
 
 from app.calibration.audit import Audit, audit
 from app.calibration.bins import Strategy
-from app.calibration.figures import report
-from app.calibration.figures.diagram import (
-    BIN_LEGEND,
-    DIAGONAL_LEGEND,
-    bin_rows,
-    describe,
-    diagram,
-    interval,
-    small_diagram,
-)
+from app.calibration.figures import diagram, report
 from app.calibration.sample import Sample
-from app.charts.chart import legend
 from app.expressions.display import format_fixed
 from app.words import shortened, spreadsheet_text
 
@@ -27,13 +17,13 @@ from app.words import shortened, spreadsheet_text
 def present(sample: Sample, title: str, count: int, strategy: Strategy) -> Mapping[str, Any]:
     """The variables of the result's template."""
     result = audit(sample.p, sample.y, count, strategy)
+    blank = "(empty cell)" if "(blank)" in sample.groups else "(blank)"  # Excel writes “(blank)”.
     groups = {
-        name or "(blank)": audit(
-            sample.p[rows], sample.y[rows], count, strategy, len(sample.groups)
-        )
+        name or blank: audit(sample.p[rows], sample.y[rows], count, strategy, len(sample.groups))
         for name, rows in sample.groups.items()
     }
-    chart, scores, used = diagram(result.bins), report.scores(result), report.rows_used(sample)
+    chart = diagram.diagram(result.bins)
+    scores, used = report.scores(result), report.rows_used(sample)
     shown = [_group(name, group) for name, group in groups.items()]
     summary = "; ".join(f"{score.name} {score.value}" for score in scores)
     panels = [([f"{g['name']} ({g['count']})", g["headline"]], g["chart"]) for g in shown]
@@ -45,12 +35,12 @@ def present(sample: Sample, title: str, count: int, strategy: Strategy) -> Mappi
         "reading": report.reading(result),
         "scores": scores,
         "chart": chart,
-        "description": describe(result.bins),
-        "rows": bin_rows(result.bins),
+        "description": diagram.describe(result.bins),
+        "rows": diagram.bin_rows(result.bins),
         "svg": _data_url("image/svg+xml", chart.standalone(title, [used, f"{summary}."], panels)),
         "csv": _data_url("text/csv", _bins_csv(result, groups)),
         "groups": shown,
-        "legend": legend([BIN_LEGEND, DIAGONAL_LEGEND]),
+        "legend": diagram.shared_legend(),
     }
 
 
@@ -62,10 +52,10 @@ def _group(name: str, result: Audit) -> Mapping[str, Any]:
         "miscalibrated": result.is_miscalibrated,
         "mean_p": format_fixed(result.overall.stated),
         "frequency": format_fixed(result.overall.observed),
-        "interval": interval(*result.overall.interval),
+        "interval": diagram.interval(*result.overall.interval),
         "brier": report.score_text(result.brier),
-        "chart": small_diagram(result.bins, describe(result.bins)),
-        "rows": bin_rows(result.bins),
+        "chart": diagram.small_diagram(result.bins, diagram.describe(result.bins)),
+        "rows": diagram.bin_rows(result.bins),
     }
 
 

@@ -117,9 +117,9 @@ def bin_records(bins: Bins) -> list[dict[str, float | None]]:
 
 def rows_used(sample: Sample) -> str:
     """Say how many rows were used, and every choice that was made in reading them."""
-    missing = (
-        f"{sample.skipped:,} skipped for a missing value" if sample.skipped else "none skipped"
-    )
+    missing = "none skipped"
+    if sample.skipped:
+        missing = f"{sample.skipped:,} skipped for a missing value"
     bad = f", {sample.left_out:,} left out for a bad value" if sample.left_out else ""
     return " ".join([f"{plural(len(sample.p), 'row')} used, {missing}{bad}.", *sample.notes])
 
@@ -144,10 +144,6 @@ def _expected_upsets(audit: Audit) -> float:
     """How many rows should have the outcome that their probability makes less likely."""
     leaning, sure = (c.count, c.stated) if (c := audit.confidence) else (0, 0)
     return leaning * (1 - sure) + (audit.overall.count - leaning) / 2
-
-
-def _rarer(audit: Audit) -> int:
-    return min(audit.overall.happened, audit.overall.count - audit.overall.happened)
 
 
 def _on_average(audit: Audit) -> str:
@@ -212,7 +208,7 @@ def _by_bin(audit: Audit) -> str:
 
 
 def _ranking(audit: Audit) -> str:
-    rarer = _rarer(audit)
+    rarer = min(audit.overall.happened, audit.overall.count - audit.overall.happened)
     if not rarer:
         return "Every outcome is the same, so these rows say nothing about ranking."
     if rarer < FEW:
