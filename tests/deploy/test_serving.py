@@ -1,3 +1,4 @@
+import asyncio
 import os
 import signal
 import socket
@@ -12,7 +13,7 @@ import pytest
 from app.db.store import Records
 from app.settings import Settings
 from app.web import create_app
-from app.web.server.turns import TakingTurns
+from app.web.server.threads import RequestThreads
 from tests.classes.scene import SOLUTION, Instructor, Person, instructor_link
 from tests.deploy.processes import is_listening, listeners, wait_until_gone
 from tests.support import EIGHTY, clean_environment, eighty, free_port, wait_until
@@ -195,15 +196,11 @@ def test_a_backup_overwrites_nothing_and_invents_nothing(tmp_path):
 
 
 def test_a_request_that_waits_does_not_hold_up_the_next():
-    entered, released = Event(), Event()
+    released = Event()
 
-    def app(environ, _):
-        entered.set()
-        return [released.wait(30) if environ else released.set()]
+    async def two_requests():
+        with closing(RequestThreads(2)) as threads:
+            return await asyncio.gather(threads.run(released.wait, 30), threads.run(released.set))
 
-    turns = TakingTurns(app)
-    with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(turns, {"waits": True}, None)
-        entered.wait()
-        turns({}, None)
-        assert waiting.result() == [True]
+    with ThreadPoolExecutor(1) as pool:  # Playwright may have a loop running in this thread.
+        assert pool.submit(asyncio.run, two_requests()).result() == [True, None]

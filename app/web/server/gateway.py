@@ -9,7 +9,6 @@ import logging
 import socket
 import sys
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
 from functools import partial
 from typing import Any, cast
@@ -22,6 +21,7 @@ from werkzeug.exceptions import BadRequest, RequestTimeout
 
 from app.web.bodies import CUT_OFF, Body
 from app.web.server.connections import STALL_SECONDS, Connection
+from app.web.server.threads import RequestThreads
 
 PIECE_BYTES = 65536
 """A client must read this much of a response at a time, or it counts as stalled."""
@@ -45,7 +45,7 @@ async def serving(
     """Answer requests for as long as this is open, and then finish those in progress."""
     loop = asyncio.get_running_loop()
     loop.set_exception_handler(_report)
-    pool = ThreadPoolExecutor(threads, "request")
+    pool = RequestThreads(threads)
     server = web.Server(
         partial(_respond, app, pool),
         keepalive_timeout=STALL_SECONDS,  # It also runs while the headers are incomplete.
@@ -68,11 +68,11 @@ async def serving(
         for connection in connections:
             connection.hurry()
         await runner.cleanup()
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.close()
 
 
 async def _respond(
-    app: WSGIApplication, pool: ThreadPoolExecutor, request: web.BaseRequest
+    app: WSGIApplication, pool: RequestThreads, request: web.BaseRequest
 ) -> web.StreamResponse:
     if (transport := request.transport) is None:
         return web.Response(status=400)  # The client has gone.
@@ -84,8 +84,7 @@ async def _respond(
                 transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
             await _receive(request, body)
         body.finish()
-        loop = asyncio.get_running_loop()
-        status, headers, content = await loop.run_in_executor(pool, _call, app, environ)
+        status, headers, content = await pool.run(_call, app, environ)
     connection.owes_answer = False
     headers.append(("Server", "Eighty"))
     sent = content if len(content) <= PIECE_BYTES else _in_pieces(content)

@@ -18,7 +18,6 @@ from app.sandbox import MAX_RUNS
 from app.settings import Settings, SettingsError
 from app.web.factory import create_app
 from app.web.server.gateway import serving
-from app.web.server.turns import TakingTurns
 
 THREADS = MAX_RUNS + 64
 """Started as needed. A run of code holds one while it waits, and some must be left for pages."""
@@ -50,7 +49,7 @@ def run(
     """Open the port, call `on_ready`, and answer requests until Ctrl+C or SIGTERM."""
 
     async def answer(listener: socket.socket) -> None:
-        async with serving(TakingTurns(app), listener, threads):
+        async with serving(app, listener, threads):
             with catching_stop_signals() as caught:
                 on_ready()
                 # Python handles a signal only while its main thread runs, so that must not block.
