@@ -1,4 +1,4 @@
-"""A thousand signed-in learners, each acting every two seconds, on loopback for a minute.
+"""A class of signed-in learners, each acting every two seconds, on loopback for a minute.
 
 Each action makes the requests that the page makes. Its time runs from when it was due, so a server
 that falls behind cannot hide it by slowing its clients down.
@@ -25,7 +25,8 @@ from tests.benchmarks.harness import Row, percentile
 from tests.deploy.processes import listeners
 from tests.support import running_server, wait_until
 
-LEARNERS, PAUSE, SECONDS, PATIENCE = 1000, 2, 60, 20
+CLASS_SIZES = 500, 1000
+PAUSE, SECONDS, PATIENCE = 2, 60, 20
 MIX = {"section": 7, "reveal": 3, "pipeline": 4, "draft": 2, "answer": 3, "submission": 1}
 HOME = "/lessons/calibration/"
 BROWSER_HEADERS = {
@@ -195,6 +196,10 @@ async def hold_class(server, links):
 
 
 def run():
+    return [row for size in CLASS_SIZES for row in measure(size)]
+
+
+def measure(size):
     # A thousand connections pass the usual limit on open files.
     with suppress(ImportError):
         import resource
@@ -204,7 +209,7 @@ def run():
 
     with running_server() as server, closing(Records(Settings(data=server.data))) as records:
         class_id = records.classes.create("Load")
-        records.classes.enrol(class_id, {n: Details(f"Learner {n:04}") for n in range(LEARNERS)})
+        records.classes.enrol(class_id, {n: Details(f"Learner {n:04}") for n in range(size)})
         links = records.access.class_links([p.id for p in records.classes.people(class_id)])
         times, errors, peak, acknowledged = asyncio.run(
             asyncio.wait_for(hold_class(server, links), SECONDS + 180)
@@ -218,7 +223,7 @@ def run():
     cause = errors.most_common(1)[0][0] if errors else ""
     return [
         Row(
-            f"{LEARNERS:,} learners for {SECONDS} s, on the default of {workers} workers",
+            f"{size:,} learners for {SECONDS} s, on the default of {workers} workers",
             len(every) / SECONDS,
             "actions/s",
         ),

@@ -24,7 +24,7 @@ from app.settings import Settings, SettingsError
 from app.web.server.worker import bound_socket, catching_stop_signals, open_app, run
 
 DEFAULT_WORKERS = 2
-"""Enough for a thousand active learners. More would only take memory from most servers."""
+"""Enough for hundreds of active learners. More would only take memory from most servers."""
 RETRY_SECONDS = 5
 """How long to wait before trying again, when the replacement for a worker could not start."""
 OPEN_FILES = 10_240
